@@ -68,11 +68,16 @@ def design(
 
 
 def evaluate(
-    network: Network | str | os.PathLike[str], capacities: Capacities, *, start: Result | None = None
+    network: Network | str | os.PathLike[str],
+    capacities: Capacities,
+    *,
+    start: Result | None = None,
+    cancel: threading.Event | None = None,
 ) -> Result:
     """Find how passengers answer these capacities: a table or file of from, to and capacity, or a result.
 
-    `start` is a result on the same links and markets with similar capacities, which saves time.
+    `start` is a result on the same links and markets with similar capacities, which saves time. Setting
+    `cancel` from another thread ends the solve where it stands, with the status "not converged".
     """
     network = load(network)
     program = _feasible_program(network)
@@ -87,7 +92,7 @@ def evaluate(
     announce_compiling()
     warm_up_evaluation()
     control = Control()
-    solution = verified(problem, capacity, "evaluated", near)
+    solution = verified(problem, capacity, "evaluated", near, cancel)
     return _result(network, program, solution, Run("evaluate", None, None, None, 0.0), control)
 
 

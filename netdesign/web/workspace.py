@@ -110,7 +110,9 @@ class Workspace:
 
     def evaluate(self, basis: Design, capacities: pd.DataFrame, name: str) -> None:
         def work(job: Job) -> None:
-            result = netdesign.evaluate(self.network_for(basis), capacities, start=basis.result)
+            result = netdesign.evaluate(
+                self.network_for(basis), capacities, start=basis.result, cancel=job.cancel
+            )
             if not job.cancel.is_set():
                 self.designs.append(Design(self._free_name(name or "What if"), result, basis))
 

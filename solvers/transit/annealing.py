@@ -57,9 +57,8 @@ class Operator(NamedTuple):
 class Annealer:
     """One chain's working space. With a pool, its threads share out the origins of each sweep."""
 
-    def __init__(
-        self, problem: DesignProblem, graph: Graph, blocks: int, pool: Executor | None, threads: int
-    ):
+    def __init__(self, problem: DesignProblem, blocks: int, pool: Executor | None, threads: int) -> None:
+        graph = problem.travel.graph
         self.graph, self.pool, self.is_large = graph, pool, blocks > 1
         self.time = np.array(problem.travel.link_cost, dtype=float)
         self.sweep = new_sweep(graph, problem.travel.utility, problem.reward, blocks)

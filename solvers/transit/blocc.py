@@ -7,29 +7,35 @@ import numpy as np
 from solvers.arrays import Floats
 from solvers.bilevel.blocc import Position, blocc
 from solvers.errors import UnsupportedProblemError
-from solvers.transit.graph import Graph
 from solvers.transit.problem import DesignProblem
 from solvers.transit.saddle import NetworkSaddle
 from solvers.transit.solution import Control, Equilibrium, Solution
 from solvers.transit.watch import Watch
 
 _TOLERANCE, _MOST_STEPS = 5e-5, 3000
+_MOMENTUM, _FIRST_GAIN, _MOST_GAIN = 0.8, 0.3, 3.0
 
 
 class MomentumStep:
-    """Clipped steps with momentum, which shorten while the direction keeps turning back."""
+    """Steps in proportion to each link's size, as a price moves with the logarithm of a link's capacity.
 
-    def __init__(self, saddle: NetworkSaddle, length: float) -> None:
-        self._saddle, self._length = saddle, length
-        self._velocity: Floats | float = 0.0
+    A link's steps lengthen while its direction holds, and shorten while it keeps turning back.
+    """
+
+    def __init__(self, saddle: NetworkSaddle) -> None:
+        problem, links = saddle.problem, len(saddle.problem.space.twin)
+        self._saddle, self._velocity, self._gain = saddle, np.zeros(links), np.full(links, _FIRST_GAIN)
+        # Money per place. More is the price of a nearly shut link, which inner solves leave far from settled.
+        self._most_pull = 3 * max(problem.mean_reward, problem.cost_weight * problem.space.unit_cost.mean())
 
     def __call__(self, at: Position[Equilibrium]) -> Floats:
-        problem = self._saddle.problem
-        scale = float(problem.space.unit_cost.mean()) if problem.cost_weight else 0.0
-        pull = -np.clip(at.direction / (scale or problem.mean_reward), -3, 3)
-        following = self._saddle.project(at.x + 0.7 * self._velocity + self._length * at.x.mean() * pull)
-        turned = np.sum((following - at.x - 0.7 * self._velocity) * self._velocity) <= 0
-        self._length *= 0.95 if turned else 1.0
+        size = at.x + 0.1 * (at.x.mean() or 1.0)
+        ease = self._gain * size / max(at.gamma, self._saddle.problem.mean_reward)
+        ahead = at.x + _MOMENTUM * self._velocity
+        pull = -at.direction.clip(-self._most_pull, self._most_pull)
+        following = self._saddle.project(ahead + ease * pull, ease)
+        holds = np.sign((following - ahead) * self._velocity)
+        self._gain = (self._gain * (1 + 0.1 * holds)).clip(1e-9, _MOST_GAIN)
         self._velocity = following - at.x
         return following
 
@@ -44,7 +50,7 @@ def solve_blocc(problem: DesignProblem, gamma: float | None, seed: int, control:
     saddle = NetworkSaddle(problem)
     gammas = [gamma] if gamma else list(problem.mean_reward * np.array([1.0, 2.0, 4.0, 8.0, 16.0]))
     step: Callable[[Position[Equilibrium]], Floats] = (
-        MomentumStep(saddle, 0.1)
+        MomentumStep(saddle)
         if problem.space.restrictions
         else lambda at: saddle.convex_step(at.response.price, at.gamma)
     )
@@ -63,13 +69,13 @@ def solve_blocc(problem: DesignProblem, gamma: float | None, seed: int, control:
 
 
 def refine(
-    problem: DesignProblem, graph: Graph, capacity: Floats, price: Floats, steps: int, control: Control
+    problem: DesignProblem, capacity: Floats, price: Floats, steps: int, control: Control
 ) -> tuple[Floats, Floats]:
     """The best capacities, with their prices, on a few short steps of BLOCC at a high gamma.
 
     Capacities can move along a ridge, such as two full directions, that steps in prices keep falling off.
     """
-    saddle = NetworkSaddle(problem, graph, rounds=4)
+    saddle = NetworkSaddle(problem, rounds=4)
     saddle.start_from_prices(price)
     watch = Watch(control, reports=False)
     gammas = problem.mean_reward * np.array([100.0, 300.0])
@@ -77,7 +83,7 @@ def refine(
         saddle,
         capacity,
         gammas.tolist(),
-        step=MomentumStep(saddle, 0.01),
+        step=MomentumStep(saddle),
         stage_steps=steps * 2 // 3,
         max_steps=steps,
         callback=watch,

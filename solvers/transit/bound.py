@@ -7,58 +7,66 @@ rates, fence in the (T, W) of all routes, and the best point of that polygon is 
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from solvers.arrays import Floats, Indices
 from solvers.transit.compiled import kernel, kernel_part
-from solvers.transit.graph import Graph, build_graph
+from solvers.transit.graph import Graph
 from solvers.transit.problem import DesignProblem
 from solvers.transit.route_flows import logit
 from solvers.transit.trees import Tree, grow, new_orders, new_tree
 
 # Utility per mean reward. The last is in effect the cheapest route, whatever its time.
 _RATES = np.array([0.0, 0.7, 1.5, 3.0, 6.0, 15.0, 1e4])
+_SAMPLED_ORIGINS = 60
 _ROUNDING = 1e-9  # relative: added, so that rounding cannot put the bound below an optimal design
 
 
 def upper_bound(problem: DesignProblem) -> float:
     """No allowed design has a higher objective."""
-    graph, space = build_graph(problem.travel), problem.space
+    graph, space = problem.travel.graph, problem.space
     orders, tree = new_orders(graph), new_tree(graph)
     time = np.where(space.upper > 0, problem.travel.link_cost, np.inf)
     rates = _RATES / problem.mean_reward
     fences = np.empty((len(rates), problem.travel.nodes))
     utility, reward = np.array(problem.travel.utility), np.array(problem.reward)
+    trips = np.bincount(problem.travel.origin, graph.demand, problem.travel.nodes)[graph.origins]
     spare = space.budget - space.cost(space.lower)
 
-    def bound(budget_price: float, charged: Floats) -> float:
-        """Where each unit spent above the least design costs `budget_price` more, and these links count."""
+    def bound(charged: Floats, stride: int, budget_price: float) -> float:
+        """Where these links count, and each unit spent above the least design costs `budget_price` more.
+
+        With a stride above 1, it is only an estimate, from that sample of the origins.
+        """
         weight = (problem.cost_weight + budget_price) * charged
         costs = time + rates[:, None] * weight
-        markets = _best_alone(graph, utility, reward, costs, rates, orders, tree, fences)
+        markets = _best_alone(graph, utility, reward, costs, rates, orders, tree, fences, stride)
+        markets *= trips.sum() / (trips[::stride].sum() or 1.0)
         total = markets + weight @ space.lower + (budget_price * spare if budget_price else 0.0)
         return float(total) * (1 + _ROUNDING) - problem.cost_weight * space.cost(space.lower)
 
+    def budget_price(charged: Floats) -> float:
+        """Any price gives a bound, so a sample of the origins may choose it."""
+        if np.isinf(space.budget):
+            return 0.0
+        lowest = 0.01 * problem.mean_reward / (float(charged.sum()) / max(len(charged), 1) or 1.0)
+        return _least_on_ladder(partial(bound, charged, max(1, len(trips) // _SAMPLED_ORIGINS)), lowest)
+
     # Charging a link that already has capacity pays only where that capacity is scarce.
     choices = [space.unit_cost, *([space.unit_cost * (space.lower == 0)] if space.lower.any() else [])]
-    if np.isinf(space.budget):
-        return float(min(bound(0.0, charged) for charged in choices))
-    return float(min(_least_over_budget_prices(problem, bound, charged) for charged in choices))
+    return min(bound(charged, 1, budget_price(charged)) for charged in choices)
 
 
-def _least_over_budget_prices(
-    problem: DesignProblem, bound: Callable[[float, Floats], float], charged: Floats
-) -> float:
-    """The bound is convex in the budget's price, so a ladder of prices is climbed while it falls."""
-    least = bound(0.0, charged)
-    price = 0.01 * problem.mean_reward / (float(charged.sum()) / max(len(charged), 1) or 1.0)
-    for _ in range(20):
-        value = bound(price, charged)
-        if value >= least:
+def _least_on_ladder(convex: Callable[[float], float], lowest: float) -> float:
+    """Where the function is least, of 0 and the rungs of a ladder that is climbed while it falls."""
+    best, least = 0.0, convex(0.0)
+    for rung in (lowest * 1.6 ** np.arange(20)).tolist():
+        if (value := convex(rung)) >= least:
             break
-        least, price = value, price * 1.6
-    return least
+        best, least = rung, value
+    return best
 
 
 @kernel
@@ -71,12 +79,13 @@ def _best_alone(
     orders: Indices,
     tree: Tree,
     fences: Floats,
+    stride: int,
 ) -> float:
     total = 0.0
-    for source, root in enumerate(graph.origins):
+    for source in range(0, len(graph.origins), stride):
         for level in range(len(rates)):
             own = Tree(fences[level], tree.parent, tree.rivals, tree.heap)
-            grow(graph, costs[level], root, orders[source], own, np.float64(0))
+            grow(graph, costs[level], graph.origins[source], orders[source], own, np.float64(0))
         for market in graph.markets[graph.market_start[source] : graph.market_start[source + 1]]:
             node = graph.destination[market]
             if fences[0, node] < np.inf:

@@ -1,10 +1,11 @@
 """The passengers' problem: who rides, and by which routes, at given capacities."""
 
+from threading import Event
+
 import numpy as np
 import scipy.sparse as sp
 
 from solvers.arrays import Floats, Ints
-from solvers.transit.graph import Graph, build_graph
 from solvers.transit.interior import RouteProblem, solve_on_routes
 from solvers.transit.problem import Travel
 from solvers.transit.route_flows import Links, Moves, Pool, balance, renew_routes
@@ -26,14 +27,14 @@ _MOST_DENSE_LINKS = 1500  # beyond it, the interior-point method would take many
 class Passengers:
     """Route flows and prices that follow changing capacities, each solve starting from the last."""
 
-    def __init__(self, travel: Travel, graph: Graph | None = None) -> None:
-        self.travel = travel
-        self.graph = graph or build_graph(travel)
+    def __init__(self, travel: Travel) -> None:
+        self.travel, self.graph = travel, travel.graph
         self.utility = np.array(travel.utility, dtype=float)
         count, markets = len(travel.tail), len(travel.origin)
         time, capacity, price, flow, stiffness, pressure, cost = np.zeros((7, count))
         self.links = Links(time, capacity, price, flow, stiffness, pressure, cost, np.zeros(count, np.int64))
         self.residuals = Residuals(np.inf, np.inf, np.inf)
+        self.error = np.inf  # like the largest residual, but links count by size: how far off totals may be
         self._route_cost = np.full(markets, np.inf)
         self._passes = 0
         self._orders, self._tree = new_orders(self.graph), new_tree(self.graph)
@@ -59,41 +60,39 @@ class Passengers:
         )
         self._trust_prices = True
 
-    def approach(self, capacity: Floats, tolerance: float, rounds: int) -> bool:
-        """First-order passes only. Returns whether the residuals came within the tolerance."""
+    def approach(self, capacity: Floats, error: float, rounds: int) -> None:
+        """First-order passes only, until the totals are within this error or the rounds are used up."""
         self._set_capacity(capacity)
+        self._renew()
         for _ in range(rounds):
-            if self._renew() <= tolerance:
-                return True
+            if self.error <= error:
+                return
             self._balance()
-        return self._renew() <= tolerance
+            self._renew()
 
-    def solve(self, capacity: Floats, tolerance: float | None = None) -> Equilibrium:
+    def solve(
+        self, capacity: Floats, tolerance: float | None = None, cancel: Event | None = None
+    ) -> Equilibrium:
         """Go on until the residuals are within the tolerance, curing stalls, or give up and say so."""
         self._set_capacity(capacity)
         is_small = len(self.utility) <= _FEW_MARKETS
         aim = tolerance or (_FINE_TOLERANCE if is_small else TOLERANCE)
         cures = _MOST_CURES if np.count_nonzero(capacity) <= _MOST_DENSE_LINKS else 0
         patience = _PATIENCE if is_small else 5 * _PATIENCE  # a cure then costs a thousand rounds
-        least, waited = np.inf, 0
-        while (residual := self._renew()) > aim:
+        least, waited, cancel = np.inf, 0, cancel or Event()
+        while (residual := self._renew()) > aim and not cancel.is_set():
             least, waited = (residual, 0) if residual < least / 2 else (least, waited + 1)
             if waited < patience:
                 if waited and waited % 4 == 0:
                     self._stiffen_laggards()
                 self._balance()
             elif cures:
-                self._cure_stall()
+                self._cure_stall(cancel)
                 self._set_capacity(capacity)
                 aim, least, cures = max(aim, TOLERANCE), np.inf, cures - 1
             else:
                 break
         return self.equilibrium()
-
-    def error(self) -> float:
-        """Like the largest residual, but each link counts by its size: how far off the totals may be."""
-        misfit = float(self._misfits().sum() / (self.links.flow.sum() or 1.0))
-        return max(self.residuals.share, self.residuals.route, misfit)
 
     def riders(self) -> Floats:
         market = self._route_markets()
@@ -132,7 +131,7 @@ class Passengers:
         """Add each market's best route at the present prices, and return the largest residual."""
         while True:
             old, new = self._pool, self._spare
-            residuals = renew_routes(
+            share, route, capacity, misfit = renew_routes(
                 self.graph,
                 self.utility,
                 self.links,
@@ -143,13 +142,14 @@ class Passengers:
                 self._route_cost,
                 self._trust_prices,
             )
-            if residuals[0] != -1:
+            if share != -1:
                 break
             self._spare = self._new_pool(
                 2 * max(len(new.riders), len(old.riders)) + 1, 2 * max(len(new.links), len(old.links)) + 1
             )
-        self._pool, self._spare, self.residuals, self._trust_prices = new, old, Residuals(*residuals), False
-        return max(residuals)
+        self._pool, self._spare, self._trust_prices = new, old, False
+        self.residuals, self.error = Residuals(share, route, capacity), max(share, route, misfit)
+        return max(self.residuals)
 
     def _balance(self) -> None:
         while not balance(self.graph, self.utility, self.links, self._pool, self._moves, _PASSES):
@@ -162,15 +162,14 @@ class Passengers:
         """A price creeps where its link is a little off and flows hardly respond, so give it longer steps."""
         links, worst = self.links, self.residuals.capacity
         if worst > 30 * max(self.residuals.share, self.residuals.route):
-            lags = self._misfits() > 0.2 * worst * links.capacity
+            excess = links.flow - links.capacity
+            lags = (
+                np.maximum(excess, np.minimum(-excess, links.price * links.capacity))
+                > 0.2 * worst * links.capacity
+            )
             links.stiffness[lags & (links.stiffness * links.capacity < _MOST_STIFFENING)] *= 4
 
-    def _misfits(self) -> Floats:
-        """Per link, in passengers: flow above capacity, or room although it has a price."""
-        excess = self.links.flow - self.links.capacity
-        return np.maximum(excess, np.minimum(-excess, self.links.price * self.links.capacity))
-
-    def _cure_stall(self) -> None:
+    def _cure_stall(self, cancel: Event) -> None:
         """Solve exactly on the routes so far, and again while better ones turn up."""
         links = self.links
         for _ in range(_MOST_ROUTE_SEARCHES):
@@ -180,7 +179,7 @@ class Passengers:
                 links.price[:] = 0.0
                 return
             self._pool.riders[routes], links.price[links.capacity > 0] = solve_on_routes(on_routes)
-            if self._renew() <= _FINE_TOLERANCE or self._pool.first[-1] <= count:
+            if self._renew() <= _FINE_TOLERANCE or self._pool.first[-1] <= count or cancel.is_set():
                 break
         # An interior point leaves a trace of riders on every route, and of price on every link.
         market = self._route_markets()
@@ -217,7 +216,7 @@ def _new_moves(routes: int, links: int) -> Moves:
 
 
 def solve_equilibrium(
-    travel: Travel, capacity: Floats, start: Equilibrium | Floats | None = None
+    travel: Travel, capacity: Floats, start: Equilibrium | Floats | None = None, cancel: Event | None = None
 ) -> Equilibrium:
     """The passengers' response to these capacities. `start` is that to similar ones, or its prices."""
     passengers = Passengers(travel)
@@ -225,4 +224,4 @@ def solve_equilibrium(
         passengers.start_from(start)
     elif start is not None:
         passengers.start_from_prices(start)
-    return passengers.solve(capacity)
+    return passengers.solve(capacity, cancel=cancel)

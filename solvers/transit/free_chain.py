@@ -1,5 +1,6 @@
 """One chain of the search where any capacity is allowed, so that a design is the flow at its prices."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -25,8 +26,8 @@ class FreeChain:
         self._problem, self._annealer, self._control = problem, annealer, control
         self._kicks = Kicks(problem, annealer.scale)
         annealer.sweep.weight[:] = problem.cost_weight * problem.space.unit_cost
-        self.tie_break = _TIE_BREAK * annealer.sweep.weight / problem.mean_reward
-        self._pricer = LinkPricer(annealer, annealer.time + self.tie_break, problem.space.upper > 0, control)
+        self._tie_break = _TIE_BREAK * annealer.sweep.weight / problem.mean_reward
+        self._pricer = LinkPricer(annealer, annealer.time + self._tie_break, problem.space.upper > 0, control)
 
     def fresh(self, random: Generator, effort: float) -> Candidate:
         """No one schedule suits every network, so each run draws its own; a lone run takes the middle."""
@@ -59,6 +60,10 @@ class FreeChain:
         )
         return self._improved(best.price.copy(), cooling, passes=1 if self._annealer.is_large else 2)
 
+    def delivered(self, best: Candidate) -> Candidate:
+        """With the prices at which passengers take just the routes that were built."""
+        return replace(best, price=best.price + self._tie_break)
+
     def _improved(self, price: Floats, cooling: Cooling, passes: int = 1) -> Candidate:
         self._annealer.anneal(price, cooling, None, self._control)
         self._pricer.improve(price, _LEAST_GAIN * float(self._annealer.sweep.rewards.sum()), passes)
@@ -86,10 +91,10 @@ class FreeChain:
 
     def _built(self, price: Floats) -> Candidate:
         annealer = self._annealer
-        flow, rewards = annealer.load(price + self.tie_break)
+        flow, rewards = annealer.load(price + self._tie_break)
         while (is_dust := (flow > 0) & (flow < _DUST * flow.max())).any():
             price[is_dust | (flow == 0)] = np.inf
-            flow, rewards = annealer.load(price + self.tie_break)
+            flow, rewards = annealer.load(price + self._tie_break)
         return Candidate(rewards - dot(annealer.sweep.weight, flow), flow, price)
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers.arrays import Floats, Indices, Ints
-from solvers.transit.problem import Travel
 
 
 class Graph(NamedTuple):
@@ -25,25 +24,24 @@ class Graph(NamedTuple):
     demand: Floats
 
 
-def build_graph(travel: Travel) -> Graph:
-    in_start, in_link = _grouped(travel.head, travel.nodes)
-    out_start, out_link = _grouped(travel.tail, travel.nodes)
-    market_start, markets = _grouped(travel.origin, travel.nodes)
+def build_graph(nodes: int, tail: Ints, head: Ints, origin: Ints, destination: Ints, demand: Floats) -> Graph:
+    in_start, in_link = _grouped(head, nodes)
+    out_start, out_link = _grouped(tail, nodes)
+    market_start, markets = _grouped(origin, nodes)
     origins = np.flatnonzero(np.diff(market_start))
-    tail = travel.tail.astype(np.uint32)
     return Graph(
-        tail,
-        travel.head.astype(np.uint32),
+        tail.astype(np.uint32),
+        head.astype(np.uint32),
         in_start,
         in_link,
-        tail[in_link],
+        tail[in_link].astype(np.uint32),
         out_start,
         out_link,
         origins.astype(np.uint32),
-        market_start[np.append(origins, travel.nodes)],
+        market_start[np.append(origins, nodes)],
         markets,
-        travel.destination.astype(np.uint32),
-        np.array(travel.demand, dtype=float),
+        destination.astype(np.uint32),
+        np.array(demand, dtype=float),
     )
 
 

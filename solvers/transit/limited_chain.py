@@ -29,7 +29,7 @@ class LimitedChain:
     def __init__(self, problem: DesignProblem, annealer: Annealer, control: Control) -> None:
         self._problem, self._annealer, self._control = problem, annealer, control
         self._space = space = problem.space
-        self._kicks, self._scorer = Kicks(problem, annealer.scale), Scorer(problem, annealer.graph, control)
+        self._kicks, self._scorer = Kicks(problem, annealer.scale), Scorer(problem, control)
         # The last train on a link runs half empty on average, which is in effect a fixed cost.
         blurred = replace(space, fixed_cost=space.fixed_cost + space.unit_cost * space.step / 2)
         self._blurred_limits = limits_of(replace(problem, space=blurred))
@@ -70,10 +70,14 @@ class LimitedChain:
             return best
         problem = replace(self._problem, space=self._space.with_open(best.capacity > 0))
         steps = int(effort * (10 + 5 * self._leisure))
-        capacity, price = refine(
-            problem, self._annealer.graph, best.capacity, best.price, steps, self._control
-        )
+        capacity, price = refine(problem, best.capacity, best.price, steps, self._control)
         return best_of(best, self._scored(capacity, price, best.supply))
+
+    def grafted(self, child: Candidate, leader: Candidate, random: Generator) -> Candidate:
+        return child
+
+    def delivered(self, best: Candidate) -> Candidate:
+        return best
 
     def _explored(self, price: Floats, supply: Supply, cooling: Cooling, random: Generator) -> Candidate:
         """Where costs come in lumps, first let blurred lumps choose which links to open."""

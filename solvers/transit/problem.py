@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from solvers.arrays import Floats, Ints, dot
+from solvers.transit.graph import Graph, build_graph
 from solvers.transit.space import DesignSpace
 
 
@@ -21,6 +22,10 @@ class Travel:
     destination: Ints
     demand: Floats  # >= 0
     utility: Floats
+
+    @cached_property
+    def graph(self) -> Graph:
+        return build_graph(self.nodes, self.tail, self.head, self.origin, self.destination, self.demand)
 
     def has_layout_of(self, other: "Travel") -> bool:
         """Whether routes of the one are routes of the other."""

@@ -69,11 +69,11 @@ def renew_routes(
     tree: Tree,
     route_cost: Floats,
     load_empty: bool,
-) -> tuple[float, float, float]:
+) -> tuple[float, float, float, float]:
     """Copy the routes in use to `new`, add each market's best, and fill in flows and `route_cost`.
 
     With `load_empty`, a market without riders gets those of the logit at once.
-    Returns the residuals, or negative ones if `new` is too small.
+    Returns the three residuals and the misfit of all links together, or -1 for each if `new` is too small.
     """
     for link in range(len(links.cost)):
         links.cost[link] = links.time[link] + links.price[link]
@@ -86,7 +86,7 @@ def renew_routes(
             first, last = old.first[place], old.first[place + 1]
             needed = old.start[last] - old.start[first] + len(tree.distance)
             if routes + (last - first) + 1 > len(new.riders) or end + int64(needed) > len(new.links):
-                return -1.0, -1.0, -1.0
+                return -1.0, -1.0, -1.0, -1.0
             market = graph.markets[place]
             node = graph.destination[market]
             best, best_kept, riders = tree.distance[node], np.inf, 0.0
@@ -126,17 +126,24 @@ def renew_routes(
             total += max(riders, wanted)
             off_logit += abs(riders - wanted)
     total = max(total, 1e-300)
-    return off_logit / total, off_route / total, _capacity_residual(links)
+    worst, misfit = _capacity_residuals(links)
+    return off_logit / total, off_route / total, worst, misfit
 
 
 @kernel_part
-def _capacity_residual(links: Links) -> float:
-    worst = 0.0
+def _capacity_residuals(links: Links) -> tuple[float, float]:
+    """The worst link's, and the mean with each link counted by its size."""
+    worst = misfit = flow = 0.0
     for link in range(len(links.cost)):
         if links.capacity[link] > 0:
             excess = links.flow[link] / links.capacity[link] - 1
-            worst = max(worst, excess, min(-excess, links.price[link]))
-    return worst
+            off = max(excess, min(-excess, links.price[link]))
+            worst, misfit, flow = (
+                max(worst, off),
+                misfit + off * links.capacity[link],
+                flow + links.flow[link],
+            )
+    return worst, misfit / (flow or 1.0)
 
 
 @kernel

@@ -11,36 +11,33 @@ from scipy.special import xlogy
 
 from solvers.arrays import Floats, dot
 from solvers.transit.equilibrium import Passengers
-from solvers.transit.graph import Graph, build_graph
 from solvers.transit.problem import DesignProblem
 from solvers.transit.solution import Equilibrium
 from solvers.transit.sweep import new_scratch, new_sweep, sweep_blocks
 
 # Of the typical capacity. A link without capacity has no price, so BLOCC could not tell whether to open it.
 _FLOOR = 1e-4
-_INNER_TOLERANCE, _INNER_ROUNDS = 1e-6, 8  # inner solves go on from where they stopped at the next step
+_LEAST_ERROR, MOST_ERROR = 1e-8, 1e-3  # of an inner solve
 
 
 class NetworkSaddle:
     """The design problem as BLOCC sees it. Capacities keep a small floor, which `built` takes off again."""
 
-    def __init__(
-        self, problem: DesignProblem, graph: Graph | None = None, rounds: int = _INNER_ROUNDS
-    ) -> None:
-        self.problem, self.graph, self.rounds = problem, graph or build_graph(problem.travel), rounds
+    def __init__(self, problem: DesignProblem, rounds: int = 8, error_per_step: float = 0.03) -> None:
+        """An inner solve need only be much closer than the outer step was long, and goes on at the next."""
+        self.problem, self._rounds, self._error_per_step = problem, rounds, error_per_step
         travel, space = problem.travel, problem.space
-        self._sweep, self._scratch = (
-            new_sweep(self.graph, travel.utility, problem.reward),
-            new_scratch(self.graph),
-        )
+        self._sweep = new_sweep(travel.graph, travel.utility, problem.reward)
+        self._scratch = new_scratch(travel.graph)
         flow = self._load(np.where(space.upper > 0, travel.link_cost, np.inf), travel.utility)
         self.typical_capacity = float(flow.sum() / max(len(flow), 1)) or 1.0
         spare = space.budget - space.capacity_cost(space.lower)
         affordable = spare / (space.unit_cost[space.upper > 0].sum() or 1.0)
         self._floor = np.clip(_FLOOR * min(self.typical_capacity, affordable), space.lower, space.upper)
         self._space = replace(space, lower=self._floor)
-        self._passengers = {is_penalised: Passengers(travel, self.graph) for is_penalised in (False, True)}
+        self._passengers = {is_penalised: Passengers(travel) for is_penalised in (False, True)}
         self._last: dict[bool, Equilibrium] = {}
+        self._step_prices: Floats | None = None  # at which the penalised flows just fill the last convex step
 
     def start_from_prices(self, price: Floats) -> None:
         self._passengers[False].start_from_prices(price)
@@ -48,10 +45,15 @@ class NetworkSaddle:
     def max_min(self, x: Floats, gamma: float, start: Equilibrium | None) -> Equilibrium:
         is_penalised = gamma < np.inf
         passengers = self._passengers[is_penalised]
-        if start is not None and start is not self._last.get(is_penalised):
+        rounds = self._rounds
+        if is_penalised and self._step_prices is not None:
+            passengers.start_from_prices(self._step_prices)
+            rounds, self._step_prices = 0, None
+        elif start is not None and start is not self._last.get(is_penalised):
             passengers.start_from(start)
         passengers.utility[:] = self.problem.travel.utility + self.problem.reward / gamma
-        passengers.approach(x, _INNER_TOLERANCE, self.rounds)
+        moved = np.abs(x - passengers.links.capacity).sum() / (x.sum() or 1.0)
+        passengers.approach(x, min(max(self._error_per_step * moved, _LEAST_ERROR), MOST_ERROR), rounds)
         self._last[is_penalised] = passengers.equilibrium()
         return self._last[is_penalised]
 
@@ -70,8 +72,8 @@ class NetworkSaddle:
             travel.demand.sum() or 1.0
         )
 
-    def project(self, x: Floats) -> Floats:
-        return self._space.project(x)
+    def project(self, x: Floats, ease: Floats | float = 1.0) -> Floats:
+        return self._space.project(x, ease)
 
     def built(self, x: Floats) -> Floats:
         """The design that x stands for."""
@@ -86,12 +88,13 @@ class NetworkSaddle:
         This is the difference-of-convex step. Where any x >= 0 is allowed, it is the flow of one sweep.
         """
         problem, space = self.problem, self.problem.space
-        cost = problem.travel.link_cost + prices + problem.cost_weight * space.unit_cost / gamma
+        self._step_prices = prices + problem.cost_weight * space.unit_cost / gamma
+        cost = problem.travel.link_cost + self._step_prices
         return self._load(
             np.where(space.upper > 0, cost, np.inf), problem.travel.utility + problem.reward / gamma
         )
 
     def _load(self, cost: Floats, utility: Floats) -> Floats:
         self._sweep.cost[:], self._sweep.utility[:] = cost, utility
-        sweep_blocks(self.graph, self._sweep, self._scratch, 0.0, 0, 1)
+        sweep_blocks(self.problem.travel.graph, self._sweep, self._scratch, 0.0, 0, 1)
         return self._sweep.flow[0].copy()

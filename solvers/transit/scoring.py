@@ -4,7 +4,6 @@ import numpy as np
 
 from solvers.arrays import Floats
 from solvers.transit.equilibrium import Passengers
-from solvers.transit.graph import Graph
 from solvers.transit.problem import DesignProblem
 from solvers.transit.solution import Control
 
@@ -18,9 +17,9 @@ _MOST_REMEMBERED = 1e6  # capacities
 class Scorer:
     """Scores capacities on the passengers' response, each solve starting from the last."""
 
-    def __init__(self, problem: DesignProblem, graph: Graph, control: Control) -> None:
+    def __init__(self, problem: DesignProblem, control: Control) -> None:
         self.problem, self.control = problem, control
-        self._passengers = Passengers(problem.travel, graph)
+        self._passengers = Passengers(problem.travel)
         self._record, self._slow_solves_left = -np.inf, _SLOW_SOLVES
         self._known: dict[bytes, tuple[float, Floats]] = {}
 
@@ -47,7 +46,7 @@ class Scorer:
         passengers = self._passengers
         for attempt in range(_ATTEMPTS):
             passengers.approach(capacity, _TOLERANCE, _ROUNDS)
-            if passengers.error() <= _TRUSTED:
+            if passengers.error <= _TRUSTED:
                 return True
             objective = self.problem.objective(capacity, passengers.riders())
             if self.control.stop or (attempt and objective <= self._record):
@@ -55,8 +54,8 @@ class Scorer:
         if not self._slow_solves_left:
             return False
         self._slow_solves_left -= 1
-        passengers.solve(capacity, _TRUSTED)
-        return passengers.error() <= _TRUSTED
+        passengers.solve(capacity, _TRUSTED, self.control.cancel)
+        return passengers.error <= _TRUSTED
 
     def recall_or_score(self, capacity: Floats) -> tuple[float, Floats]:
         """A search over whole trains keeps meeting the same designs."""

@@ -17,7 +17,6 @@ from solvers.arrays import Floats
 from solvers.transit.annealing import Annealer
 from solvers.transit.candidate import Candidate
 from solvers.transit.free_chain import FreeChain
-from solvers.transit.graph import Graph, build_graph
 from solvers.transit.kicks import log_uniform
 from solvers.transit.limited_chain import LimitedChain
 from solvers.transit.problem import DesignProblem
@@ -50,9 +49,9 @@ class _Plan:
     most_stretch: float = 1.0  # of runs and patience, on a rugged problem
 
 
-def _plan(problem: DesignProblem, graph: Graph) -> _Plan:
+def _plan(problem: DesignProblem) -> _Plan:
     """Many short runs for a small network, where one link matters; few long ones for a large one."""
-    work, is_limited = sweep_work(graph), bool(problem.space.restrictions)
+    work, is_limited = sweep_work(problem.travel.graph), bool(problem.space.restrictions)
     effort = 1.0 if is_limited else float(np.clip((work / 1e4) ** 0.25, 1.0, 1.6))
     if work >= _LARGE:
         runs = 3 if problem.space.is_lumpy else 1
@@ -96,16 +95,14 @@ class _Run:
         self, units: OwnUnits, seed: int, control: Control, pool: Executor | None, threads: int
     ) -> None:
         problem, self._unit = units.problem, units.objective
-        graph = build_graph(problem.travel)
-        self._plan = plan = _plan(problem, graph)
+        self._plan = plan = _plan(problem)
         self._control = control
         origin_pool, chain_pool = (pool, None) if plan.blocks > 1 else (None, pool)
-        self._pool = chain_pool if sweep_work(graph) >= _TINY else None
+        self._pool = chain_pool if sweep_work(problem.travel.graph) >= _TINY else None
         count = max(plan.chains, threads) if self._pool and control.time_limit else plan.chains
         kind = LimitedChain if problem.space.restrictions else FreeChain
         self._chains: list[Chain] = [
-            kind(problem, Annealer(problem, graph, plan.blocks, origin_pool, threads), control)
-            for _ in range(count)
+            kind(problem, Annealer(problem, plan.blocks, origin_pool, threads), control) for _ in range(count)
         ]
         self._randoms = np.random.default_rng(seed).spawn(count)
         self._elite: list[Candidate] = []
@@ -129,8 +126,7 @@ class _Run:
         self._perform(partial(self._finished, 1.0), len(self._chains))
         while self._control.time_limit is not None and not self._control.stop:
             self._use_spare_time()
-        chain, best = self._chains[0], self._best
-        return replace(best, price=best.price + chain.tie_break) if isinstance(chain, FreeChain) else best
+        return self._chains[0].delivered(self._best)
 
     def _ruggedness(self) -> float:
         """Above 1 where runs end far apart, so that the best so far is likelier to be beaten."""
@@ -154,7 +150,7 @@ class _Run:
         else:
             parent = elite[int(len(elite) * random.random() ** 2.5)]
             child = chain.child(parent, elite[random.integers(len(elite))], random, effort)
-        return chain.grafted(child, elite[0], random) if isinstance(chain, FreeChain) else child
+        return chain.grafted(child, elite[0], random)
 
     def _finished(self, effort: float, elite: list[Candidate], place: int) -> Candidate:
         return self._chains[place].finish(

@@ -91,16 +91,17 @@ class DesignSpace:
             budget=self.budget - self.opening_cost(is_open.astype(float)),
         )
 
-    def project(self, capacity: Floats) -> Floats:
+    def project(self, capacity: Floats, ease: Floats | float = 1.0) -> Floats:
         """The nearest capacities within the bounds, with equal twins and a capacity cost within the budget.
 
+        Links give way to the budget in proportion to `ease`, which is above 0 and equal for twins.
         Fixed costs and steps are not convex, so they are the caller's to honour.
         """
         wanted = (capacity + capacity[self.twin]) / 2
         allowed = np.clip(wanted, self.lower, self.upper)
         if self.capacity_cost(allowed) <= self.budget:
             return allowed
-        slope = (self.unit_cost + self.unit_cost[self.twin]) / 2
+        slope = ease * (self.unit_cost + self.unit_cost[self.twin]) / 2
         paid = slope > 0
         low, high = 0.0, float(((wanted - self.lower)[paid] / slope[paid]).max(initial=0.0)) * (1 + 1e-9)
         for _ in range(50):

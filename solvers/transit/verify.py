@@ -1,5 +1,7 @@
 """The last step of every solver: score capacities on the passengers' true response."""
 
+from threading import Event
+
 from solvers.arrays import Floats
 from solvers.transit.equilibrium import solve_equilibrium
 from solvers.transit.problem import DesignProblem
@@ -7,8 +9,12 @@ from solvers.transit.solution import Equilibrium, Solution, Stop
 
 
 def verified(
-    problem: DesignProblem, capacity: Floats, stop: Stop, prices: Equilibrium | Floats | None = None
+    problem: DesignProblem,
+    capacity: Floats,
+    stop: Stop,
+    prices: Equilibrium | Floats | None = None,
+    cancel: Event | None = None,
 ) -> Solution:
     """Solve the passengers' problem at these capacities, starting from prices or from a nearby answer."""
-    equilibrium = solve_equilibrium(problem.travel, capacity, prices)
+    equilibrium = solve_equilibrium(problem.travel, capacity, prices, cancel)
     return Solution(capacity, equilibrium, problem.objective(capacity, equilibrium.riders), stop)

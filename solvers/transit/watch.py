@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from solvers.bilevel.loop import Iterate, Result
-from solvers.transit.saddle import NetworkSaddle
+from solvers.transit.saddle import MOST_ERROR, NetworkSaddle
 from solvers.transit.solution import Control, Equilibrium, Solution, Step, Stop
 from solvers.transit.verify import verified
 
@@ -23,7 +23,7 @@ class Watch:
     def __call__(self, now: Iterate[Equilibrium]) -> Stop | None:
         control, history = self._control, self._history
         # An inner solve that is far from done can flatter its capacities.
-        is_sound = max(now.y.residuals.share, now.y.residuals.route) < 1e-4
+        is_sound = max(now.y.residuals.share, now.y.residuals.route) <= MOST_ERROR
         if not history or (is_sound and now.objective < self.best.objective):
             self.best = now
         history.append(Step(control.seconds, -now.objective, -now.penalised_objective, now.follower_gap))

@@ -8,7 +8,6 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.special import expit
 
 from solvers.transit.annealing import Annealer
-from solvers.transit.graph import build_graph
 from solvers.transit.repricing import LinkPricer
 from solvers.transit.solution import Control
 from solvers.transit.sweep import new_scratch, new_sweep, sweep_blocks
@@ -25,7 +24,7 @@ def distances(travel, cost):
 @pytest.mark.parametrize("stations", [5, 30, 300])
 def test_a_tree_is_right_however_the_costs_changed_since_the_last(stations):
     travel = town(stations, seed=0).travel
-    graph, random = build_graph(travel), np.random.default_rng(0)
+    graph, random = travel.graph, np.random.default_rng(0)
     order, tree = new_orders(graph)[0], new_tree(graph)
     for _ in range(10):
         cost = random.choice([0, 0.5, 1, 1.7, np.inf], len(travel.tail))
@@ -37,7 +36,7 @@ def test_a_tree_is_right_however_the_costs_changed_since_the_last(stations):
 
 def test_the_gradient_at_a_low_temperature_matches_finite_differences():
     problem = town(8, seed=3)
-    graph = build_graph(problem.travel)
+    graph = problem.travel.graph
     sweep, scratch = new_sweep(graph, problem.travel.utility, problem.reward), new_scratch(graph)
     sweep.weight[:] = problem.space.unit_cost
     # Costs in tenths tie many routes, so that the part of the gradient that swaps routes is tested.
@@ -60,7 +59,7 @@ def test_the_gradient_at_a_low_temperature_matches_finite_differences():
 def test_no_price_on_a_grid_beats_the_single_link_step(seed):
     problem = town(6, seed)
     travel, links = problem.travel, len(problem.travel.tail)
-    annealer = Annealer(problem, build_graph(travel), 1, None, 1)
+    annealer = Annealer(problem, 1, None, 1)
     annealer.sweep.weight[:] = problem.space.unit_cost
     pricer = LinkPricer(annealer, annealer.time, np.ones(links, bool), Control())
 

@@ -170,7 +170,7 @@ def test_the_bound_is_exact_where_markets_share_nothing():
 
 def test_bloccs_direction_is_the_gradient_of_its_penalised_objective():
     problem, gamma = town(5, seed=9), 4.0
-    saddle = NetworkSaddle(problem, rounds=500)
+    saddle = NetworkSaddle(problem, rounds=500, error_per_step=0.0)
     x = np.random.default_rng(0).uniform(20, 80, len(problem.travel.tail))
 
     def penalised(x):

@@ -56,10 +56,10 @@ class LimitedChain:
     def finish(self, best: Candidate, random: Generator, effort: float) -> Candidate:
         """Steps by whole trains; or a long, cool run and then BLOCC's steps in the capacities themselves."""
         if self._space.step:
-            trials = int(effort * (4 + 30 * self._leisure))
+            supply, trials = self._supply_of(best), int(effort * (10 + 30 * self._leisure))
             self._scorer.start_from_prices(best.price)
-            objective, capacity = in_whole_trains(self._scorer, best.capacity, 0.5, trials, random)
-            return Candidate(objective, capacity, self._scorer.prices(capacity), best.supply)
+            score = in_whole_trains(self._scorer, best.capacity, 0.5, self._cost_price(supply), trials, random)
+            return Candidate(score.objective, score.capacity, np.where(score.capacity > 0, score.price, np.inf), supply)
         hot = log_uniform(random, 0.01, 0.05)
         cooling = _cooling(random, effort * (100 + 60 * self._leisure), (hot, hot), (hot, hot))._replace(
             temperature=(hot, 5e-4), stride=(hot / 3, 1e-5), gamma=(2.0, 4.0)
@@ -84,11 +84,17 @@ class LimitedChain:
         price[np.isinf(price) & np.isfinite(price[self._space.twin])] = 0.0
         if not self._space.is_lumpy:
             return self._settled(np.isfinite(price), price, supply, cooling, random)
+        # On a large network, links pay for their lumps with a tiny share of the typical flow.
+        typical = dot(supply.capacity, supply.capacity) / (supply.capacity.sum() or 1.0)
+        sharpest = float(np.clip(self._break_even(supply).mean() / (typical or 1.0), 1e-3, 0.02))
         blurred = cooling._replace(
-            blur=(log_uniform(random, 0.1, 3.0), 0.02), temperature=(cooling.temperature[0], 0.02)
+            blur=(sharpest * log_uniform(random, 5, 150), sharpest), temperature=(cooling.temperature[0], 0.02)
         )
         self._annealer.anneal(price, blurred, Operator(self._blurred_limits, supply), self._control)
-        is_open = supply.capacity > log_uniform(random, 1e-3, 3e-2) * supply.capacity.max()
+        is_open = supply.capacity > np.minimum(
+            log_uniform(random, 1.5, 5) * self._break_even(supply),
+            log_uniform(random, 4e-3, 3e-2) * supply.capacity.max(),
+        )
         cooling = _cooling(random, cooling.steps / 2, (0.03, 0.1), (0.03, 0.2))
         return self._settled(is_open, price, supply, cooling, random)
 
@@ -128,8 +134,19 @@ class LimitedChain:
         if not space.step:
             return self._scored(capacity, price, supply)
         self._scorer.start_from_prices(price)
-        rounded = in_whole_trains(self._scorer, capacity, random.uniform(0.2, 0.9), self._leisure, random)
-        return Candidate(*rounded, price, supply)
+        round_up = random.uniform(0.2, 0.9) if self._leisure > 5 else random.uniform(0.4, 0.7)
+        score = in_whole_trains(self._scorer, capacity, round_up, self._cost_price(supply), max(self._leisure, 2), random)
+        return Candidate(score.objective, score.capacity, price, supply)
+
+    def _break_even(self, supply: Supply) -> Floats:
+        """Per link, the riders whose rewards would pay for its lump, and for its share of its stations."""
+        limits, space = self._blurred_limits, self._space
+        per_link = limits.station_cost / np.bincount(space.ends.ravel(), minlength=len(limits.station_cost)).clip(1)
+        corridor = limits.fixed_cost / np.where(space.twin == np.arange(len(space.twin)), 1, 2)
+        return self._cost_price(supply) * (corridor + per_link[space.ends].sum(axis=1)) / limits.money
+
+    def _cost_price(self, supply: Supply) -> float:
+        return float(supply.budget_price[0]) if np.isfinite(self._space.budget) else self._problem.cost_weight
 
     def _haze(self, space: DesignSpace, price: Floats) -> Flags:
         """The useless links, which annealing prices nearly shut, but never quite."""
@@ -142,7 +159,8 @@ class LimitedChain:
 
     def _scored(self, capacity: Floats, price: Floats, supply: Supply | None) -> Candidate:
         self._scorer.start_from_prices(price)
-        return Candidate(*self._scorer.score(capacity), price, supply)
+        score = self._scorer.score(capacity)
+        return Candidate(score.objective, score.capacity, price, supply)
 
     @cached_property
     def _least(self) -> Candidate:

@@ -1,5 +1,7 @@
 """Quick scores for the many designs that a search tries."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from solvers.arrays import Floats
@@ -8,10 +10,17 @@ from solvers.transit.problem import DesignProblem
 from solvers.transit.solution import Control
 
 _DUST = 1e-6  # of the largest flow: a link with less is not worth building
-_TOLERANCE, _ROUNDS, _ATTEMPTS = 1e-6, 15, 5
+_ROUNDS, _ATTEMPTS = 15, 5
 _TRUSTED = 3e-4  # error in the totals: beyond it a score could mislead, so the solve goes on
 _SLOW_SOLVES = 8  # per chain; they take hundreds of times as long, so they must not become the rule
 _MOST_REMEMBERED = 1e6  # capacities
+
+
+class Score(NamedTuple):
+    objective: float
+    capacity: Floats  # as given, less any that nobody uses, which only costs
+    flow: Floats
+    price: Floats
 
 
 class Scorer:
@@ -21,13 +30,14 @@ class Scorer:
         self.problem, self.control = problem, control
         self._passengers = Passengers(problem.travel)
         self._record, self._slow_solves_left = -np.inf, _SLOW_SOLVES
-        self._known: dict[bytes, tuple[float, Floats]] = {}
+        # The more links there are, the more of them differ between two designs that are compared.
+        self._error = float(np.clip(1e-8 * len(problem.travel.tail), 1e-6, 3e-5))
+        self._known: dict[bytes, Score] = {}
 
     def start_from_prices(self, prices: Floats) -> None:
         self._passengers.start_from_prices(prices)
 
-    def score(self, capacity: Floats) -> tuple[float, Floats]:
-        """The objective and the capacities, less any that nobody uses, which only cost."""
+    def score(self, capacity: Floats) -> Score:
         passengers, space = self._passengers, self.problem.space
         is_trusted = self._follow(capacity)
         flow, price = passengers.links.flow, passengers.links.price
@@ -39,13 +49,15 @@ class Scorer:
         objective = self.problem.objective(trimmed, passengers.riders())
         if is_trusted or self._record == -np.inf:
             self._record = max(self._record, objective)
-        return objective if is_trusted else min(objective, self._record - 1e-6 * abs(self._record)), trimmed
+        if not is_trusted:
+            objective = min(objective, self._record - 1e-6 * abs(self._record))
+        return Score(objective, trimmed, flow.copy(), price.copy())
 
     def _follow(self, capacity: Floats) -> bool:
         """Whether the score can be trusted. Only a design that may set a record is worth a slow solve."""
         passengers = self._passengers
         for attempt in range(_ATTEMPTS):
-            passengers.approach(capacity, _TOLERANCE, _ROUNDS)
+            passengers.approach(capacity, self._error, _ROUNDS)
             if passengers.error <= _TRUSTED:
                 return True
             objective = self.problem.objective(capacity, passengers.riders())
@@ -57,14 +69,10 @@ class Scorer:
         passengers.solve(capacity, _TRUSTED, self.control.cancel)
         return passengers.error <= _TRUSTED
 
-    def recall_or_score(self, capacity: Floats) -> tuple[float, Floats]:
+    def recall_or_score(self, capacity: Floats) -> Score:
         """A search over whole trains keeps meeting the same designs."""
         if len(self._known) * len(capacity) > _MOST_REMEMBERED:
             self._known.clear()
         if (key := capacity.tobytes()) not in self._known:
             self._known[key] = self.score(capacity)
         return self._known[key]
-
-    def prices(self, capacity: Floats) -> Floats:
-        self.score(capacity)
-        return np.where(capacity > 0, self._passengers.links.price, np.inf)

@@ -7,37 +7,46 @@ import numpy as np
 from numpy.random import Generator
 
 from solvers.arrays import Floats
-from solvers.transit.scoring import Scorer
+from solvers.transit.scoring import Score, Scorer
 from solvers.transit.space import DesignSpace
 
 _MOST_PAIRED = 40  # moves that are also tried two at a time
+# Rules of thumb, seen on generated cities. They only say which moves to try first.
+_REWARD_AT_STAKE = 0.5  # mean rewards per place on a full link: riders have other routes, and other full links
+_HELD_BACK = 0.4  # riders that a full link turns away, per rider on it and unit of price
 
 Move = tuple[tuple[int, int], ...]  # links, each with the trains to add to it
 
 
 def in_whole_trains(
-    scorer: Scorer, wanted: Floats, round_up: float, trials: int, random: Generator
-) -> tuple[float, Floats]:
-    """Round `wanted` to whole trains, then add and remove trains while that pays and trials are left."""
+    scorer: Scorer, wanted: Floats, round_up: float, cost_price: float, trials: int, random: Generator
+) -> Score:
+    """Round `wanted` to whole trains, then add and remove trains while that pays and trials are left.
+
+    `cost_price` is what a unit of cost counts for, the budget included.
+    """
     space = scorer.problem.space
-    best, capacity = scorer.recall_or_score(_affordable_trains(space, wanted, round_up))
-    seen = {capacity.tobytes()}
+    best = scorer.recall_or_score(_affordable_trains(space, wanted, round_up))
+    seen = {best.capacity.tobytes()}
     is_improving = True
     while is_improving:
         is_improving = False
-        for move in _moves(space, capacity, wanted, random):
+        gains = _likely_gains(space, best, wanted, scorer.problem.mean_reward, cost_price, random)
+        for move in _moves(space, best.capacity, gains):
             if is_improving and len(move) > 1:  # single moves again first
                 break
-            trial = _moved(space, capacity, move)
+            trial = _moved(space, best.capacity, move)
             if trial.tobytes() in seen or space.cost(trial) > space.budget:
                 continue
             if len(seen) > trials or scorer.control.stop:
-                return best, capacity
+                return best
             seen.add(trial.tobytes())
-            objective, trimmed = scorer.recall_or_score(trial)
-            if objective > best + 1e-6 * abs(best):
-                best, capacity, is_improving = objective, trimmed, True
-    return best, capacity
+            score = scorer.recall_or_score(trial)
+            if score.objective > best.objective + 1e-6 * abs(best.objective):
+                best, is_improving = score, True
+                if len(move) > 1:  # the flows that ranked the moves are out of date
+                    break
+    return best
 
 
 def _moved(space: DesignSpace, capacity: Floats, move: Move) -> Floats:
@@ -55,14 +64,41 @@ def _affordable_trains(space: DesignSpace, wanted: Floats, round_up: float) -> F
     return capacity
 
 
-def _moves(space: DesignSpace, capacity: Floats, wanted: Floats, random: Generator) -> Iterator[Move]:
-    """A train more or less on one corridor, those that rounding nearly chose first; then on two."""
-    is_first = space.twin >= np.arange(len(capacity))
-    ups, downs = (np.flatnonzero(is_first & can) for can in (capacity < space.upper, capacity > space.lower))
-    shortfall = np.where(wanted > 0, (wanted - capacity) / space.step, -0.5) + random.normal(
-        0, 0.05, len(wanted)
-    )
-    singles = [*((link, 1) for link in ups.tolist()), *((link, -1) for link in downs.tolist())]
-    singles.sort(key=lambda single: -single[1] * shortfall[single[0]])
-    yield from ((single,) for single in singles)
-    yield from combinations(singles[:_MOST_PAIRED], 2)
+def _likely_gains(
+    space: DesignSpace, now: Score, wanted: Floats, reward: float, cost_price: float, random: Generator
+) -> dict[tuple[int, int], float]:
+    """Of a train more or less on each corridor that allows it, the most promising first."""
+    capacity, step = now.capacity, space.step
+    held_back = np.where(capacity > 0, _HELD_BACK * now.price * capacity, wanted).clip(0, step)
+    on_last_train = (now.flow - capacity + step).clip(0, step)
+    at_stake = _REWARD_AT_STAKE * reward * random.lognormal(0, 0.25, len(capacity))
+    train = cost_price * space.unit_cost * step
+    opening = cost_price * space.fixed_cost * (space.lower == 0)
+    per_link = {
+        1: (at_stake * held_back - train - opening * (capacity == 0), capacity < space.upper),
+        -1: (train + opening * (capacity < 1.5 * step) - at_stake * on_last_train, capacity > space.lower),
+    }
+    place = np.arange(len(capacity))
+    gains = {
+        (int(link), trains): float(gain[link] + gain[space.twin[link]] * (space.twin[link] != link))
+        for trains, (gain, is_allowed) in per_link.items()
+        for link in np.flatnonzero(is_allowed & (space.twin >= place))
+    }
+    return dict(sorted(gains.items(), key=lambda item: -item[1]))
+
+
+def _moves(space: DesignSpace, capacity: Floats, gains: dict[tuple[int, int], float]) -> Iterator[Move]:
+    """The promising changes all at once, then ever fewer of them; then each change alone; then in pairs."""
+    batch: list[tuple[int, int]] = []
+    spare = space.budget - space.cost(capacity)
+    for (link, trains), gain in sorted(gains.items(), key=lambda item: item[0][1]):  # savings first
+        cost = trains * space.step * space.unit_cost[list({link, space.twin[link]})].sum() if gain > 0 else np.inf
+        if cost < spare:
+            batch.append((link, trains))
+            spare -= cost
+    batch.sort(key=lambda single: -gains[single])
+    while len(batch) > 1:
+        yield tuple(batch)
+        del batch[(len(batch) + 2) // 3 :]
+    yield from ((single,) for single in gains)
+    yield from combinations(list(gains)[:_MOST_PAIRED], 2)

@@ -33,8 +33,9 @@ class Cooling(NamedTuple):
     memory: float  # of a gradient's size
     speed_up: float  # a link's stride grows by this while its direction holds
     slow_down: float
-    gamma: tuple[float, float] = (1.0, 1.0)  # under limits only, like `blur`: see `weigh`
+    gamma: tuple[float, float] = (1.0, 1.0)  # under limits only, like the two below: see `weigh`
     blur: tuple[float, float] = (1.0, 1.0)
+    spread: float = 0.0
 
 
 class Walk(NamedTuple):
@@ -167,6 +168,7 @@ def _advance(
                 sweep.weight,
                 gamma,
                 _at(cooling, cooling.blur, step),
+                cooling.spread,
             )
         return
     stride = _at(cooling, cooling.stride, step)

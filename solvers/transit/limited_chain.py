@@ -1,5 +1,6 @@
 """One chain of the search under limits, where a design is scored by solving the passengers' problem."""
 
+import math
 from dataclasses import replace
 from functools import cached_property
 
@@ -58,8 +59,12 @@ class LimitedChain:
         if self._space.step:
             supply, trials = self._supply_of(best), int(effort * (10 + 30 * self._leisure))
             self._scorer.start_from_prices(best.price)
-            score = in_whole_trains(self._scorer, best.capacity, 0.5, self._cost_price(supply), trials, random)
-            return Candidate(score.objective, score.capacity, np.where(score.capacity > 0, score.price, np.inf), supply)
+            score = in_whole_trains(
+                self._scorer, best.capacity, 0.5, self._cost_price(supply), trials, random
+            )
+            return Candidate(
+                score.objective, score.capacity, np.where(score.capacity > 0, score.price, np.inf), supply
+            )
         hot = log_uniform(random, 0.01, 0.05)
         cooling = _cooling(random, effort * (100 + 60 * self._leisure), (hot, hot), (hot, hot))._replace(
             temperature=(hot, 5e-4), stride=(hot / 3, 1e-5), gamma=(2.0, 4.0)
@@ -88,12 +93,14 @@ class LimitedChain:
         typical = dot(supply.capacity, supply.capacity) / (supply.capacity.sum() or 1.0)
         sharpest = float(np.clip(self._break_even(supply).mean() / (typical or 1.0), 1e-3, 0.02))
         blurred = cooling._replace(
-            blur=(sharpest * log_uniform(random, 5, 150), sharpest), temperature=(cooling.temperature[0], 0.02)
+            blur=(sharpest * self._draw(random, 5, 150), sharpest),
+            spread=0.25 if self._annealer.is_large else max(random.uniform(-0.2, 0.4), 0.0),
+            temperature=(cooling.temperature[0], 0.02),
         )
         self._annealer.anneal(price, blurred, Operator(self._blurred_limits, supply), self._control)
         is_open = supply.capacity > np.minimum(
-            log_uniform(random, 1.5, 5) * self._break_even(supply),
-            log_uniform(random, 4e-3, 3e-2) * supply.capacity.max(),
+            self._draw(random, 1.5, 5) * self._break_even(supply),
+            self._draw(random, 4e-3, 3e-2) * supply.capacity.max(),
         )
         cooling = _cooling(random, cooling.steps / 2, (0.03, 0.1), (0.03, 0.2))
         return self._settled(is_open, price, supply, cooling, random)
@@ -134,14 +141,22 @@ class LimitedChain:
         if not space.step:
             return self._scored(capacity, price, supply)
         self._scorer.start_from_prices(price)
-        round_up = random.uniform(0.2, 0.9) if self._leisure > 5 else random.uniform(0.4, 0.7)
-        score = in_whole_trains(self._scorer, capacity, round_up, self._cost_price(supply), max(self._leisure, 2), random)
+        round_up = random.uniform(0.2, 0.9) if self._leisure > 5 else self._draw(random, 0.4, 0.7)
+        score = in_whole_trains(
+            self._scorer, capacity, round_up, self._cost_price(supply), max(self._leisure, 2), random
+        )
         return Candidate(score.objective, score.capacity, price, supply)
+
+    def _draw(self, random: Generator, low: float, high: float) -> float:
+        """No one figure suits every network, so each run draws its own; a lone run takes the middle."""
+        return math.sqrt(low * high) if self._annealer.is_large else log_uniform(random, low, high)
 
     def _break_even(self, supply: Supply) -> Floats:
         """Per link, the riders whose rewards would pay for its lump, and for its share of its stations."""
         limits, space = self._blurred_limits, self._space
-        per_link = limits.station_cost / np.bincount(space.ends.ravel(), minlength=len(limits.station_cost)).clip(1)
+        per_link = limits.station_cost / np.bincount(
+            space.ends.ravel(), minlength=len(limits.station_cost)
+        ).clip(1)
         corridor = limits.fixed_cost / np.where(space.twin == np.arange(len(space.twin)), 1, 2)
         return self._cost_price(supply) * (corridor + per_link[space.ends].sum(axis=1)) / limits.money
 

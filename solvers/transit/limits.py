@@ -67,12 +67,21 @@ def limits_of(problem: DesignProblem) -> Limits:
 
 @kernel_part
 def weigh(
-    limits: Limits, supply: Supply, flow: Floats, price: Floats, weight: Floats, gamma: float, blur: float
+    limits: Limits,
+    supply: Supply,
+    flow: Floats,
+    price: Floats,
+    weight: Floats,
+    gamma: float,
+    blur: float,
+    spread: float,
 ) -> None:
     """Choose capacity and room for these flows, move the multipliers, and overwrite `weight`.
 
     `gamma` is the penalty per price and room, in mean rewards. A fixed cost F counts as F x / (x + b),
     where b is `blur` times the typical flow: nearly linear at first, and a step as the blur goes to zero.
+    A step costs nothing at the margin, so a branch would stay open even if its riders did not pay for all its
+    links. Hence `spread`, the share of each fixed cost that is charged to the link's riders all the same.
     """
     total = squares = 1e-100
     for link in range(len(flow)):
@@ -84,9 +93,11 @@ def weigh(
         twin = limits.twin[link]
         if twin < link:
             continue
-        marginal = limits.unit_cost[link] + _slope(limits.fixed_cost[link], supply.capacity[link], width)
+        marginal = limits.unit_cost[link] + _slope(
+            limits.fixed_cost[link], supply.capacity[link], width, spread
+        )
         for station in limits.ends[link]:
-            marginal += _slope(limits.station_cost[station], supply.station_capacity[station], width)
+            marginal += _slope(limits.station_cost[station], supply.station_capacity[station], width, spread)
         marginal *= cost_price
         _follow_marginal_cost(limits, supply, link, marginal)
         stiffness = (
@@ -140,8 +151,8 @@ def _follow_marginal_cost(limits: Limits, supply: Supply, link: int, marginal: f
 
 
 @kernel_part
-def _slope(fixed_cost: float, capacity: float, width: float) -> float:
-    return fixed_cost * width / (capacity + width) ** 2
+def _slope(fixed_cost: float, capacity: float, width: float, spread: float) -> float:
+    return fixed_cost * (width + spread * capacity) / (capacity + width) ** 2
 
 
 @kernel_part

@@ -12,8 +12,10 @@ from solvers.transit.space import DesignSpace
 
 _MOST_PAIRED = 40  # moves that are also tried two at a time
 # Rules of thumb, seen on generated cities. They only say which moves to try first.
-_REWARD_AT_STAKE = 0.5  # mean rewards per place on a full link: riders have other routes, and other full links
-_HELD_BACK = 0.4  # riders that a full link turns away, per rider on it and unit of price
+_REWARD_AT_STAKE = (
+    0.5  # mean rewards per place on a full link: riders have other routes, and other full links
+)
+_HELD_BACK = 0.25  # riders that a full link turns away, per rider on it and unit of price
 
 Move = tuple[tuple[int, int], ...]  # links, each with the trains to add to it
 
@@ -92,7 +94,11 @@ def _moves(space: DesignSpace, capacity: Floats, gains: dict[tuple[int, int], fl
     batch: list[tuple[int, int]] = []
     spare = space.budget - space.cost(capacity)
     for (link, trains), gain in sorted(gains.items(), key=lambda item: item[0][1]):  # savings first
-        cost = trains * space.step * space.unit_cost[list({link, space.twin[link]})].sum() if gain > 0 else np.inf
+        cost = (
+            trains * space.step * space.unit_cost[list({link, space.twin[link]})].sum()
+            if gain > 0
+            else np.inf
+        )
         if cost < spare:
             batch.append((link, trains))
             spare -= cost

@@ -1,6 +1,7 @@
 """What the benchmarks share: where the public data is, clocks, and Markdown."""
 
 import os
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,7 @@ import netdesign
 
 DATA = Path(os.environ.get("NETDESIGN_DATA", Path(__file__).parents[2] / "shared" / "data"))
 NETWORKS = DATA / "benchmarks"
+PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 
 Answer = TypeVar("Answer")
 
@@ -41,6 +43,12 @@ def sweep_seconds(network: "netdesign.Network") -> float:
 def markdown(table: pd.DataFrame) -> str:
     rows = [list(table.columns), ["---"] * table.shape[1], *table.fillna("").astype(str).to_numpy().tolist()]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def write_table(name: str, table: str) -> None:
+    """Replace the table that follows this name's mark on the benchmarks page."""
+    before, mark, after = PAGE.read_text(encoding="utf-8").partition(f"<!-- {name} -->\n")
+    PAGE.write_text(before + mark + table + "\n" + re.sub(r"\A(\|.*\n)*", "", after), encoding="utf-8")
 
 
 def figure(value: float) -> str:

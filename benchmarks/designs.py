@@ -7,7 +7,6 @@ Each section prints a Markdown table. With --write, it also replaces that table 
 
 import argparse
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -20,11 +19,10 @@ import numpy as np
 import pandas as pd
 
 import netdesign
-from benchmarks.common import NETWORKS, figure, markdown, sweep_seconds, timed
+from benchmarks.common import NETWORKS, figure, markdown, sweep_seconds, timed, write_table
 from benchmarks.conic import solve_conic
 from benchmarks.sweeps import paper_experiments
 
-PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 SEEDS = range(5)
 FREE = [
     "three-node",
@@ -249,10 +247,7 @@ def main() -> None:
         table = markdown(pd.DataFrame(SECTIONS[name]()))
         print(f"{name}\n\n{table}\n", flush=True)
         if options.write:
-            before, marker, after = PAGE.read_text(encoding="utf-8").partition(f"<!-- {name} -->\n")
-            PAGE.write_text(
-                before + marker + table + "\n" + re.sub(r"\A(\|.*\n)*", "", after), encoding="utf-8"
-            )
+            write_table(name, table)
 
 
 if __name__ == "__main__":

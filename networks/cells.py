@@ -34,6 +34,8 @@ def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def as_text(column: pd.Series) -> pd.Series:
     """Any column as trimmed text. The number 7.0 is the id `7`."""
+    if column.dtype == object and pd.api.types.infer_dtype(column) == "string":
+        column = column.astype("str")
     if pd.api.types.is_integer_dtype(column):
         return series(pa.chunked_array([pa.array(column)]).cast(pa.large_string()), column.index)
     if column.dtype != "str":

@@ -79,6 +79,7 @@ def _clean(texts: dict[str, pa.ChunkedArray], point_is_usual: bool) -> Iterator[
 
 def _numbers_and_text(column: pd.Series) -> tuple[np.ndarray, pa.ChunkedArray | None]:
     """The cells that are numbers already, and the others."""
+    column = column.infer_objects()
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_complex_dtype(column):
         return column.to_numpy(dtype=float, na_value=np.nan), None
     if column.dtype == "str":

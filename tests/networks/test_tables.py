@@ -122,6 +122,33 @@ def test_workbook_ids_keep_their_zeros_and_unworked_formulas_are_faults(tmp_path
         read_table(path, "stations")
 
 
+def workbook(path, cells, **formats):
+    book = openpyxl.Workbook()
+    for place, value in cells.items():
+        book.active[place] = value
+    for place, number_format in formats.items():
+        book.active[place].number_format = number_format
+    book.save(path := path / "stations.xlsx")
+    return path
+
+
+def test_a_table_may_stand_anywhere_on_its_sheet(tmp_path):
+    cells = {"C3": "id", "D3": "x", "C4": 7, "D4": 1, "C6": 8, "D6": 2.5}
+    for formats, ids in (({}, ["7", "8"]), ({"C6": "000"}, ["7", "008"])):
+        table = read_table(workbook(tmp_path, cells, **formats), "stations")
+        assert table.to_dict() == {"id": {4: ids[0], 6: ids[1]}, "x": {4: 1, 6: 2.5}}
+
+
+def test_a_spreadsheets_error_is_not_an_empty_cell(tmp_path):
+    with pytest.raises(InputError, match=r"row 2: .*#REF!"):
+        read_table(workbook(tmp_path, {"A1": "id", "B1": "x", "A2": "a", "B2": "#REF!"}), "stations")
+
+
+def test_a_cell_in_the_far_corner_of_a_sheet_is_refused_with_its_remedy(tmp_path):
+    with pytest.raises(InputError, match="stray cells"):
+        read_table(workbook(tmp_path, {"A1": "id", "A2": "a", "XFD1048576": 1}), "stations")
+
+
 NAMES = st.text("ab=+-@'\",;\t\n 1é#", min_size=1, max_size=6).filter(lambda text: text == text.strip())
 
 

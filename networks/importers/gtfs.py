@@ -67,7 +67,10 @@ def read(
     log.raise_faults()
     hops = hops.join(trips.set_index("trip_id")[["mode", "line"]], on="trip_id")
     ledger.keep(
-        "trips of vehicles", trips, trips["trip_id"].isin(hops["trip_id"]), "fewer than two timed stops"
+        "trips of vehicles",
+        trips,
+        trips["trip_id"].isin(hops["trip_id"].unique()),
+        "fewer than two timed stops",
     )
     in_period = hops["trip_id"][hops["departures"] > 0].nunique()
     log.note(f"All the day's trips give links; the {in_period:,} in {period} give capacity (see --period).")

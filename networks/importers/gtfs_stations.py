@@ -22,7 +22,7 @@ def merge_stops(stops: pd.DataFrame, served: pd.Series, within_km: float) -> tup
     """
     stops = stops.rename(columns={"stop_name": "name", "stop_lat": "lat", "stop_lon": "lon"})
     by_id = stops.set_index("stop_id")
-    used = stops[stops["stop_id"].isin(served)]
+    used = stops[stops["stop_id"].isin(served.unique())]
     check_limit("stops.txt", used["parent_station"].fillna(used["stop_id"]).nunique(), "stations")
     if (is_lost := ~((used["lat"].abs() <= 90) & (used["lon"].abs() <= 180))).any():
         raise refusal(

@@ -1,18 +1,24 @@
 """The two verbs: choose capacities, and find how passengers answer given ones."""
 
-import math
 import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from numbers import Integral, Real
 
+from netdesign.inputs.arguments import (
+    DEFAULT_SOLVER,
+    GAMMA_SOLVER,
+    UNFIT_SOLVER,
+    positive,
+    solver_name,
+    whole,
+)
 from netdesign.inputs.capacities import Capacities, read_capacities
 from netdesign.network import Network, load
 from netdesign.program import Program, build_program
 from netdesign.results.result import Result, Run
-from netdesign.runtime import announce_compiling, cores, ctrl_c_sets
+from netdesign.runtime import cores, ctrl_c_sets, load_kernels
 from networks.errors import InputError
 from solvers.arrays import Floats
 from solvers.errors import UnsupportedProblemError
@@ -23,9 +29,8 @@ from solvers.transit.problem import DesignProblem
 from solvers.transit.search import search
 from solvers.transit.solution import Control, Solution
 from solvers.transit.verify import verified
-from solvers.transit.warm_up import warm_up_evaluation, warm_up_search
 
-SOLVERS = ("search", "blocc", "ipdca", "lvhba", "kkt", "exact")
+_SEARCHING = (DEFAULT_SOLVER, "exact")  # those that run the default search
 
 Solver = Callable[[DesignProblem, Floats | None, Control], Solution]  # the problem, a start, the control
 
@@ -50,21 +55,21 @@ def design(
     `cancel` from another thread, returns the best design so far with the status "interrupted".
     """
     solver = _checked_solver(solver, gamma, start)
-    _check_numbers(gamma=gamma, time_limit=time_limit, seed=seed, threads=threads)
+    gamma = None if gamma is None else positive("gamma", gamma)
+    time_limit = None if time_limit is None else positive("time_limit", time_limit)
+    seed, threads = whole("seed", seed, 0), cores() if threads is None else whole("threads", threads, 1)
     network = load(network)
     with _refusals_as_input_errors():
-        solve = _solver(solver, gamma, int(seed), threads or cores())
+        solve = _solver(solver, gamma, seed, threads)
     program = _feasible_program(network)
     problem = program.problem
     first = None if start is None else read_capacities(network, problem.space, start, check_limits=False)[0]
-    announce_compiling()
-    warm_up_evaluation()
-    if solver in ("search", "exact"):
-        warm_up_search(bool(problem.space.restrictions), problem.space.is_lumpy)
+    space = problem.space
+    load_kernels(searches=solver in _SEARCHING, is_limited=bool(space.restrictions), is_lumpy=space.is_lumpy)
     control = Control(time_limit, progress, cancel or threading.Event())
     with ctrl_c_sets(control.cancel), _refusals_as_input_errors():
         solution = solve(problem, first, control)
-        return _result(network, program, solution, Run(solver, int(seed), gamma, time_limit, 0.0), control)
+        return _result(network, program, solution, Run(solver, seed, gamma, time_limit, 0.0), control)
 
 
 def evaluate(
@@ -89,8 +94,7 @@ def evaluate(
         if start and start.program.problem.travel.has_layout_of(problem.travel)
         else prices
     )
-    announce_compiling()
-    warm_up_evaluation()
+    load_kernels(searches=False)
     control = Control()
     solution = verified(problem, capacity, "evaluated", near, cancel)
     return _result(network, program, solution, Run("evaluate", None, None, None, 0.0), control)
@@ -159,25 +163,14 @@ def _feasible_program(network: Network) -> Program:
 
 
 def _checked_solver(solver: str | None, gamma: float | None, start: Capacities | None) -> str:
-    solver = solver.lower().replace("-", "") if solver else "search" if gamma is None else "blocc"
-    if solver == "gam":
+    solver = solver_name(solver or (DEFAULT_SOLVER if gamma is None else GAMMA_SOLVER))
+    if solver == UNFIT_SOLVER:
         raise InputError(
             "GAM differentiates the passengers' answer, which needs it to be unique, and link flows are not "
             "where routes tie. Use the default search, or blocc."
         )
-    if solver not in SOLVERS:
-        raise InputError(f"There is no solver {solver!r}. Choose one of {', '.join(SOLVERS)}.")
-    if gamma is not None and solver != "blocc":
+    if gamma is not None and solver != GAMMA_SOLVER:
         raise InputError(f"gamma is a setting of the solver blocc, not of {solver}. Leave one of them out.")
-    if start is not None and solver not in ("search", "exact"):
+    if start is not None and solver not in _SEARCHING:
         raise InputError(f"The solver {solver} takes no start. Leave it out, or use the default search.")
     return solver
-
-
-def _check_numbers(gamma: object, time_limit: object, seed: object, threads: object) -> None:
-    for name, value in (("gamma", gamma), ("The time limit", time_limit)):
-        if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
-            raise InputError(f"{name} must be a number above 0, not {value!r}.")
-    for name, value, least in (("The seed", seed, 0), ("threads", 1 if threads is None else threads, 1)):
-        if not (isinstance(value, Integral) and int(value) >= least):
-            raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")

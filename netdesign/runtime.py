@@ -1,4 +1,4 @@
-"""What surrounds a solver's run: the cores, Ctrl-C, and the notice that kernels are being compiled."""
+"""What surrounds a solver's run: the cores, Ctrl-C, and the loading of kernels."""
 
 import logging
 import os
@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from functools import cache
 
 from numba.core import event
+
+from solvers.transit.warm_up import warm_up_evaluation, warm_up_search
 
 
 def cores() -> int:
@@ -50,5 +52,13 @@ class _CompileNotice(event.Listener):
 
 
 @cache
-def announce_compiling() -> None:
+def _announce_compiling() -> None:
     event.register("numba:compile", _CompileNotice())
+
+
+def load_kernels(*, searches: bool = True, is_limited: bool = False, is_lumpy: bool = False) -> None:
+    """Before a clock starts, or anybody waits. The first time on a computer compiles them, and says so."""
+    _announce_compiling()
+    warm_up_evaluation()
+    if searches:
+        warm_up_search(is_limited, is_lumpy)

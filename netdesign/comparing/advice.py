@@ -5,7 +5,8 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from netdesign.comparing.tables import objective_name
-from netdesign.comparing.trials import DEFAULT_SOLVER, Case, value_text
+from netdesign.comparing.trials import Case, value_text
+from netdesign.inputs.arguments import DEFAULT_SOLVER
 from netdesign.results.result import Result
 from netdesign.wording import amount, percent
 

@@ -8,7 +8,7 @@ from netdesign.comparing.trials import Attempt, Trial, value_text
 from netdesign.results.result import Result
 from netdesign.results.storage import open_result
 from networks.errors import InputError
-from networks.staging import staged_folder
+from networks.staging import check_target, staged_folder
 
 MARKER = "comparison.json"
 FORMAT, FORMAT_VERSION = "netdesign comparison", 1
@@ -40,8 +40,13 @@ class Archive:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.expanduser()
         if not is_comparison(self.folder):
+            check_target(folder, may_replace=is_comparison)
+
+    def claim(self) -> None:
+        """Make the folder, once it is sure that there will be something to put in it."""
+        if not is_comparison(self.folder):
             marker = {"format": FORMAT, "format_version": FORMAT_VERSION}
-            with staged_folder(folder, may_replace=is_comparison) as staging:
+            with staged_folder(self.folder, may_replace=is_comparison) as staging:
                 (staging / MARKER).write_text(json.dumps(marker), encoding="utf-8")
 
     def find(self, trial: Trial) -> Attempt | None:

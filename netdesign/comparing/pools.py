@@ -5,14 +5,12 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from functools import cache, partial
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from netdesign.comparing.trials import NOT_RUN, Attempt, Trial, perform
-from netdesign.designing import design
-from netdesign.network import load
-from netdesign.runtime import cores
+from netdesign.runtime import load_kernels
 from networks.errors import InputError
 
 # Pyomo is not safe in threads, and SCIP would hold all others still.
@@ -24,23 +22,15 @@ SECONDS_WORTH_PROCESSES = 8.0
 CLUSTER_PATIENCE = 20  # seconds to wait for the scheduler, and for its first worker
 
 
-@cache
-def load_kernels() -> None:
-    """Solve a tiny network, so that the first timed run does not pay for loading compiled code."""
-    tiny = load("three-stations")
-    design(tiny, threads=1)
-    design(tiny, gamma=10, threads=1)
-
-
 class LocalPool:
     """A thread per core, each of which solves a trial itself or hands it to a process that stands ready.
 
     Each process has an executor of its own, so that one that dies takes only its own trial with it.
     """
 
-    def __init__(self, workers: int | None) -> None:
+    def __init__(self, workers: int) -> None:
         self.shares: dict[str, float] = {}  # how far the trials now in threads have come
-        self._cores = workers or cores()
+        self._cores = workers
         self._lanes = ThreadPoolExecutor(self._cores, thread_name_prefix="compare")
         self._closing = threading.Event()
         self._lock = threading.Lock()
@@ -90,7 +80,7 @@ class LocalPool:
 
     def _in_process(self, process: Any, trial: Trial, threads: int) -> Attempt:
         try:
-            attempt = process.submit(_perform_elsewhere, trial, threads).result()
+            attempt = process.submit(perform, trial, threads).result()
         except BrokenExecutor:
             return Attempt(None, "failed", "The process of this run died, perhaps for lack of memory.")
         self._ready.put(process)
@@ -111,9 +101,8 @@ class LocalPool:
             self._ready.put(process)
 
     def _new_process(self) -> Any:
-        from loky import (
-            ProcessPoolExecutor,
-        )  # unlike the standard one, it does not run the user's script again
+        # Unlike the standard one, it does not run the user's script again.
+        from loky import ProcessPoolExecutor
 
         # Ctrl-C is for the parent to answer. The timeout ends an idle process whose parent was killed.
         ignore_interrupts = (signal.SIGINT, signal.SIG_IGN)
@@ -150,12 +139,7 @@ class ClusterPool:
     def submit(self, trials: Sequence[Trial]) -> list[Future[Attempt]]:
         executor = self._client.get_executor(pure=False)
         # Inside a partial, Dask does not take the trial apart in search of its own objects.
-        return [executor.submit(partial(_perform_elsewhere, trial, threads=1)) for trial in trials]
+        return [executor.submit(partial(perform, trial, threads=1)) for trial in trials]
 
     def close(self) -> None:
         self._client.close()
-
-
-def _perform_elsewhere(trial: Trial, threads: int) -> Attempt:
-    load_kernels()
-    return perform(trial, threads)

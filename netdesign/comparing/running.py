@@ -14,10 +14,10 @@ from netdesign.comparing.archive import Archive
 from netdesign.comparing.comparison import Comparison
 from netdesign.comparing.pools import ClusterPool, LocalPool
 from netdesign.comparing.trials import NOT_RUN, Attempt, Trial, failure, plan_trials, second_try
+from netdesign.inputs.arguments import whole
 from netdesign.network import Network, load
 from netdesign.results.result import Result
-from netdesign.runtime import ctrl_c_sets
-from networks.errors import InputError
+from netdesign.runtime import cores, ctrl_c_sets
 
 
 def compare(
@@ -46,8 +46,7 @@ def compare(
     `progress(share_done, best_objective)` is called from the calling thread.
     Ctrl-C, or setting `cancel`, returns the runs that have finished.
     """
-    if workers is not None and workers < 1:
-        raise InputError(f"workers is {workers!r}. Give a whole number, 1 or more.")
+    workers = cores() if workers is None else whole("workers", workers, 1)
     network = load(network)
     trials = plan_trials(network, gamma, solver, vary or {}, starts, seed, time_limit)
     map_options = {} if out is None else _checked_map_options(network, tiles, context)
@@ -64,8 +63,9 @@ def compare(
         finally:
             runner.close()
     comparison = Comparison(network, tuple(trials), tuple(attempts))
-    if out is not None:
-        comparison.write_summaries(Path(out).expanduser(), **map_options)
+    if runner.archive:
+        runner.archive.claim()
+        comparison.write_summaries(runner.archive.folder, **map_options)
     return comparison
 
 
@@ -131,6 +131,8 @@ class _Runner:
 
     def _solve(self, trials: Sequence[Trial]) -> None:
         self._pool = self._pool or self.open_pool()
+        if self.archive:
+            self.archive.claim()
         running = dict(zip(self._pool.submit(trials), trials, strict=True))
         finished: SimpleQueue[Future[Attempt]] = SimpleQueue()
         for future in running:
@@ -165,7 +167,6 @@ class _Runner:
         if self.progress is not None:
             under_way = sum(self._pool.shares.copy().values()) if self._pool else 0.0
             share = (len(self._attempts) + under_way) / self._planned
-            self._share_shown = max(
-                self._share_shown, share
-            )  # second tries add work, but a bar never goes back
+            # Second tries add work, but a bar never goes back.
+            self._share_shown = max(self._share_shown, share)
             self.progress(self._share_shown, self._best)

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import numbers
 import re
 import threading
 from collections.abc import Callable, Iterable, Mapping
@@ -13,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import solvers as solver_package
-from netdesign.designing import SOLVERS, design
+from netdesign.designing import design
+from netdesign.inputs.arguments import DEFAULT_SOLVER, GAMMA_SOLVER, positive, solver_name, whole
 from netdesign.inputs.settings import SPECS, is_unset, parse_settings
 from netdesign.network import Network
 from netdesign.results.result import Result
@@ -21,8 +21,6 @@ from netdesign.wording import error_message
 from networks.errors import InputError
 
 MOST_RUNS = 10_000
-DEFAULT_SOLVER = "search"
-GAMMA_SOLVER = "blocc"
 ROUNDING = 1e-6  # relative: objectives this close are the same
 
 
@@ -100,13 +98,14 @@ def plan_trials(
     time_limit: float | None,
 ) -> list[Trial]:
     """Every scenario by every method from every start. Raises InputError before anything has run."""
-    gammas, solvers = _gammas(gamma), _solvers(solver)
-    methods = _methods(gammas, solvers, _whole("starts", starts, 1))
+    gammas = sorted({positive("gamma", value) for value in _listed(gamma)})
+    solvers = list(dict.fromkeys(map(solver_name, _listed(solver))))
+    methods = _methods(gammas, solvers, whole("starts", starts, 1))
     grid = {key: _values(key, values) for key, values in vary.items()}
     _check_size(math.prod(map(len, grid.values())) * sum(methods.values()), bool(gammas or solvers or grid))
-    seed = _whole("seed", seed, 0)
+    seed = whole("seed", seed, 0)
     if time_limit is not None:
-        time_limit = _positive("time_limit", time_limit)
+        time_limit = positive("time_limit", time_limit)
     trials = []
     for values in product(*grid.values()):
         settings = dict(zip(grid, values, strict=True))
@@ -217,18 +216,6 @@ def _listed(values: Any) -> list[Any]:
     return list(values) if isinstance(values, Iterable) else [values]
 
 
-def _gammas(gamma: Any) -> list[float]:
-    return sorted({_positive("gamma", value) for value in _listed(gamma)})
-
-
-def _solvers(solver: Any) -> list[str]:
-    names = list(dict.fromkeys(str(name).lower().replace("-", "") for name in _listed(solver)))
-    for name in names:
-        if name not in (*SOLVERS, "gam"):  # GAM is known, and its row says why it refuses
-            raise InputError(f"{name!r} is not a solver. The solvers are {', '.join(SOLVERS)}.")
-    return names
-
-
 def _values(key: str, values: Any) -> list[Any]:
     """A setting's values in its own type, rising, each once."""
     if key in ("gamma", "solver"):
@@ -242,22 +229,6 @@ def _values(key: str, values: Any) -> list[Any]:
     if faults := [faults[0] for valid, faults in parsed if key not in valid]:
         raise InputError([replace(fault, file="--vary") for fault in dict.fromkeys(faults)])
     return sorted({valid[key] for valid, _ in parsed})
-
-
-def _positive(name: str, value: Any) -> float:
-    try:
-        number = float(value)
-    except (TypeError, ValueError):
-        number = math.nan
-    if not 0 < number < math.inf:
-        raise InputError(f"{name} is {value!r}. Give a number above 0.")
-    return number
-
-
-def _whole(name: str, value: Any, least: int) -> int:
-    if not isinstance(value, numbers.Integral) or int(value) < least:
-        raise InputError(f"{name} is {value!r}. Give a whole number, {least} or more.")
-    return int(value)
 
 
 def _check_size(runs: int, something_named: bool) -> None:

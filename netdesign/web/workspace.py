@@ -17,9 +17,9 @@ import pandas as pd
 
 import netdesign
 from netdesign.comparing.comparison import Comparison
-from netdesign.comparing.pools import load_kernels
 from netdesign.network import Network
 from netdesign.results.result import Result
+from netdesign.runtime import load_kernels
 from netdesign.studies.bundled import example_tables
 from netdesign.web.jobs import Job
 from networks.errors import InputError

@@ -1,5 +1,6 @@
 import json
 import signal
+import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -114,6 +115,20 @@ def test_any_other_failure_is_one_line_and_exits_with_1(run, monkeypatch, error,
 
     monkeypatch.setattr(designing, "design", fail)
     assert run("design", "three-stations") == (1, "", line)
+
+
+def test_ctrl_c_while_the_program_loads_is_one_line():
+    script = (
+        "import signal, sys\n"
+        "def press_ctrl_c(event, details):\n"
+        "    if event == 'import' and details[0] == 'typer':\n"
+        "        signal.raise_signal(signal.SIGINT)\n"
+        "sys.addaudithook(press_ctrl_c)\n"
+        "from netdesign.cli import main\n"
+        "main(['examples'])"
+    )
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert (ended.returncode, ended.stderr) == (1, "Interrupted.\n")
 
 
 def test_not_converging_is_saved_said_and_exits_with_1(run, monkeypatch):

@@ -229,7 +229,7 @@ def test_a_script_without_a_main_guard_survives_the_death_of_a_process(tmp_path)
         "print('begun')\n"
         "def perform(trial, threads):\n"
         "    return os._exit(1) if trial.start == 1 else trials.perform(trial, threads)\n"
-        "pools.OWN_PROCESS, pools._perform_elsewhere = ('search',), perform\n"
+        "pools.OWN_PROCESS, pools.perform = ('search',), perform\n"
         "print(netdesign.compare('three-stations', starts=2).runs['profit'].round().tolist())\n"
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
@@ -262,7 +262,7 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path, capsys, solved):
         ("--gamma 2,x", "gamma is 'x'"),
         ("--gamma 0", "above 0"),
         ("--gamma 2 --solver kkt", "Only blocc takes a gamma"),
-        ("--solver simplex", "not a solver"),
+        ("--solver simplex", "no solver"),
         ("--vary budget", "write KEY=V,V"),
         ("--vary budget=", "lacks a value"),
         ("--vary budgte=1,2", "Did you mean budget?"),

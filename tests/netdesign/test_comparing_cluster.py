@@ -55,11 +55,11 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(cluster)
     pd.testing.assert_frame_equal(remote.drop(columns="seconds"), local, check_exact=True)
 
 
-def test_an_absent_scheduler_is_a_clear_error(monkeypatch):
+def test_an_absent_scheduler_is_a_clear_error_and_leaves_no_folder(monkeypatch, tmp_path):
     monkeypatch.setattr(pools, "CLUSTER_PATIENCE", 0.3)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         with pytest.raises(netdesign.InputError, match="No Dask scheduler answers"):
-            netdesign.compare(
-                "three-stations", starts=2, scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}"
-            )
+            netdesign.compare("three-stations", starts=2, scheduler=address, out=tmp_path / "out")
+    assert not any(tmp_path.iterdir())

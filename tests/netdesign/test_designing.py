@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,13 @@ def test_a_saved_designs_table_evaluates_to_its_profit(tmp_path):
     result.save(tmp_path / "result", map=False)
     again = netdesign.evaluate("city-30-seed-3", tmp_path / "result" / "links.csv")
     assert again.profit == approx(result.profit, rel=1e-9)
+
+
+def test_a_cancelled_evaluation_does_not_pass_for_converged():
+    cancel, capacities = threading.Event(), table(("A", "B", 50))
+    assert netdesign.evaluate("three-stations", capacities, cancel=cancel).status == "evaluated"
+    cancel.set()
+    assert netdesign.evaluate("three-stations", capacities, cancel=cancel).status == "not converged"
 
 
 def test_under_two_way_one_row_stands_for_both_directions():
@@ -83,8 +91,8 @@ def test_evaluate_refuses_what_the_network_does_not_allow(links, settings, rows,
         ({"solver": "kkt", "gamma": 2}, "setting of the solver blocc"),
         ({"gamma": 0}, "above 0"),
         ({"time_limit": float("nan")}, "above 0"),
-        ({"seed": -1}, "whole number from 0"),
-        ({"threads": 0}, "whole number from 1"),
+        ({"seed": -1}, "whole number, 0 or more"),
+        ({"threads": 0}, "whole number, 1 or more"),
     ],
 )
 def test_design_refuses_options_that_make_no_sense(options, message):

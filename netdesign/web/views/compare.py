@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from netdesign.comparing.comparison import Comparison
-from netdesign.designing import SOLVERS
+from netdesign.inputs.arguments import SOLVERS
 from netdesign.inputs.settings import SPECS
 from netdesign.web.views import parts
 from netdesign.web.workspace import WORKSPACE, written, zipped

@@ -112,7 +112,7 @@ def _solver(name: str, gamma: float | None, seed: int, threads: int) -> Solver:
     """The rivals need heavy libraries, so each is imported when it is chosen, before the clock starts."""
     match name:
         case "blocc":
-            return lambda problem, _, control: solve_blocc(problem, gamma, seed, control)
+            return lambda problem, _, control: solve_blocc(problem, gamma, seed, control, threads)
         case "ipdca":
             from solvers.transit.ipdca import solve_ipdca
 

@@ -8,6 +8,7 @@ the follower's own at gamma = inf, and the gradient of F is gamma times the diff
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import count
 from typing import Generic, Protocol
@@ -62,15 +63,17 @@ def blocc(
     tolerance: float = 1e-6,
     max_steps: int = 1000,
     callback: Callback[Y] | None = None,
+    pool: Executor | None = None,
 ) -> Result[Y]:
     """Run BLOCC until x moves by less than `tolerance` of its size. The result has y_g and y_F.
 
     Of a rising schedule of gammas, each but the last is left after `stage_steps`, or once x has settled.
+    With a `pool`, each step's two saddle points are sought side by side.
     """
     gammas = np.atleast_1d(gamma).astype(float).tolist()
     if not gammas or not all(0 < each < np.inf for each in gammas):
         raise ValueError(f"gamma must be positive and finite, not {gamma}.")
-    iterates = _iterates(problem, start, gammas, step or _gradient_step(), stage_steps, tolerance)
+    iterates = _iterates(problem, start, gammas, step or _gradient_step(), stage_steps, tolerance, pool)
     return run(iterates, tolerance, max_steps, callback)
 
 
@@ -81,6 +84,7 @@ def _iterates(
     step: OuterStep[Y],
     stage_steps: int,
     tolerance: float,
+    pool: Executor | None,
 ) -> Iterator[Iterate[Y]]:
     x = problem.project(start)
     size = norm(x)
@@ -88,8 +92,7 @@ def _iterates(
     for stage, gamma in enumerate(gammas, start=1):
         is_last = stage == len(gammas)
         for _ in count() if is_last else range(stage_steps):
-            response = problem.max_min(x, np.inf, response)
-            penalised = problem.max_min(x, gamma, response if penalised is None else penalised)
+            response, penalised = _saddles(problem, x, gamma, response, penalised, pool)
             direction = gamma * (
                 problem.gradient(x, gamma, penalised) - problem.gradient(x, np.inf, response)
             )
@@ -107,6 +110,22 @@ def _iterates(
             x = following
             if moved <= tolerance:
                 break
+
+
+def _saddles(
+    problem: SaddleProblem[Y],
+    x: Floats,
+    gamma: float,
+    response: Y | None,
+    penalised: Y | None,
+    pool: Executor | None,
+) -> tuple[Y, Y]:
+    """The follower's own and the penalised one, each from its last. The first penalised one has none."""
+    if pool is not None and penalised is not None:
+        beside = pool.submit(problem.max_min, x, gamma, penalised)
+        return problem.max_min(x, np.inf, response), beside.result()
+    response = problem.max_min(x, np.inf, response)
+    return response, problem.max_min(x, gamma, response if penalised is None else penalised)
 
 
 def _gradient_step() -> OuterStep:

@@ -1,6 +1,8 @@
 """BLOCC on the network: its outer steps, a whole run, and a short one that refines a good design."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -10,9 +12,12 @@ from solvers.errors import UnsupportedProblemError
 from solvers.transit.problem import DesignProblem
 from solvers.transit.saddle import NetworkSaddle
 from solvers.transit.solution import Control, Equilibrium, Solution
+from solvers.transit.sweep import sweep_work
 from solvers.transit.watch import Watch
 
 _TOLERANCE, _MOST_STEPS = 5e-5, 3000
+_WINDOW, _DAMPING = 20, 0.35  # so many steps without a notable gain leave this share of their length
+_WORTH_A_THREAD = 2e4  # work of a sweep; below it, handing an inner solve over takes as long as doing it
 _MOMENTUM, _FIRST_GAIN, _MOST_GAIN = 0.8, 0.3, 3.0
 
 
@@ -25,12 +30,13 @@ class MomentumStep:
     def __init__(self, saddle: NetworkSaddle) -> None:
         problem, links = saddle.problem, len(saddle.problem.space.twin)
         self._saddle, self._velocity, self._gain = saddle, np.zeros(links), np.full(links, _FIRST_GAIN)
+        self._damping = 1.0
         # Money per place. More is the price of a nearly shut link, which inner solves leave far from settled.
         self._most_pull = 3 * max(problem.mean_reward, problem.cost_weight * problem.space.unit_cost.mean())
 
     def __call__(self, at: Position[Equilibrium]) -> Floats:
         size = at.x + 0.1 * (at.x.mean() or 1.0)
-        ease = self._gain * size / max(at.gamma, self._saddle.problem.mean_reward)
+        ease = self._damping * self._gain * size / max(at.gamma, self._saddle.problem.mean_reward)
         ahead = at.x + _MOMENTUM * self._velocity
         pull = -at.direction.clip(-self._most_pull, self._most_pull)
         following = self._saddle.project(ahead + ease * pull, ease)
@@ -40,7 +46,31 @@ class MomentumStep:
         return following
 
 
-def solve_blocc(problem: DesignProblem, gamma: float | None, seed: int, control: Control) -> Solution:
+class SettlingStep(MomentumStep):
+    """Where routes tie, momentum can swing capacities for ever, so steps that gain nothing shorten."""
+
+    def __init__(self, saddle: NetworkSaddle) -> None:
+        super().__init__(saddle)
+        self._values: dict[float, list[float]] = defaultdict(list)  # of what BLOCC descends, at each gamma
+        # Of that value. The more links there are, the more of them are creeping at any time.
+        self._notable = min(2e-7 * len(self._gain), 3e-4)
+
+    def __call__(self, at: Position[Equilibrium]) -> Floats:
+        saddle, values = self._saddle, self._values[at.gamma]
+        gap = saddle.lower(at.x, at.penalised) - saddle.lower(at.x, at.response)
+        values.append(saddle.upper(at.x, at.penalised) + at.gamma * gap * saddle.problem.travel.demand.sum())
+        if len(values) == 1:
+            self._damping = 1.0
+        elif len(values) % _WINDOW == 0 and len(values) > _WINDOW:
+            before, lately = np.reshape(values[-2 * _WINDOW :], (2, _WINDOW)).mean(axis=1)
+            if lately > before - self._notable * abs(before):
+                self._damping *= _DAMPING
+        return super().__call__(at)
+
+
+def solve_blocc(
+    problem: DesignProblem, gamma: float | None, seed: int, control: Control, threads: int = 1
+) -> Solution:
     """BLOCC from a seeded start until it settles, with no further polish. Without a gamma, it rises."""
     if problem.space.is_lumpy:
         raise UnsupportedProblemError(
@@ -50,21 +80,24 @@ def solve_blocc(problem: DesignProblem, gamma: float | None, seed: int, control:
     saddle = NetworkSaddle(problem)
     gammas = [gamma] if gamma else list(problem.mean_reward * np.array([1.0, 2.0, 4.0, 8.0, 16.0]))
     step: Callable[[Position[Equilibrium]], Floats] = (
-        MomentumStep(saddle)
+        SettlingStep(saddle)
         if problem.space.restrictions
         else lambda at: saddle.convex_step(at.response.price, at.gamma)
     )
     watch, start = Watch(control), saddle.random_start(seed)
-    result = blocc(
-        saddle,
-        start,
-        gammas,
-        step=step,
-        stage_steps=100,
-        tolerance=_TOLERANCE,
-        max_steps=_MOST_STEPS,
-        callback=watch,
-    )
+    is_shared = threads > 1 and sweep_work(problem.travel.graph) >= _WORTH_A_THREAD
+    with ThreadPoolExecutor(1) as pool:
+        result = blocc(
+            saddle,
+            start,
+            gammas,
+            step=step,
+            stage_steps=100,
+            tolerance=_TOLERANCE,
+            max_steps=_MOST_STEPS,
+            callback=watch,
+            pool=pool if is_shared else None,
+        )
     return watch.solution(saddle, result)
 
 

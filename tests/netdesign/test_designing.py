@@ -50,6 +50,14 @@ def test_a_cancelled_evaluation_does_not_pass_for_converged():
     assert netdesign.evaluate("three-stations", capacities, cancel=cancel).status == "not converged"
 
 
+def test_blocc_settles_under_a_budget_and_alike_on_two_threads():
+    network = netdesign.load("city-60-seed-4", budget=netdesign.design("city-60-seed-4").cost / 2)
+    alone, shared = (netdesign.design(network, gamma=3, threads=threads) for threads in (1, 2))
+    assert (alone.status, alone.profit) == ("converged", shared.profit)
+    assert alone.solution.iterations < 500
+    assert 0.97 * netdesign.design(network).profit < alone.profit <= alone.upper_bound
+
+
 def test_under_two_way_one_row_stands_for_both_directions():
     result = netdesign.evaluate(three_stations(two_way=True), table(("A", "B", 50)))
     assert result.profit == approx(2 * 50 * (3 - 1))

@@ -11,6 +11,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import expit
 
 from solvers.errors import UnsupportedProblemError
+from solvers.transit import bound
 from solvers.transit import search as search_module
 from solvers.transit.blocc import solve_blocc
 from solvers.transit.bound import upper_bound
@@ -166,6 +167,14 @@ def test_the_bound_is_exact_where_markets_share_nothing():
         travel, free_space(tail, head, 4, np.array([1.0, 2.0, 9.0])), np.array([4.0, 4.0])
     )
     assert upper_bound(problem) == approx(100 * expit(2) * 3, rel=1e-6)
+
+
+def test_a_budget_price_from_a_sample_of_origins_bounds_nearly_as_well_as_one_from_all(monkeypatch):
+    problem = town(30, seed=2)
+    problem = with_limits(problem, budget=problem.space.cost(search(problem, 0, Control()).capacity) / 3)
+    from_all = upper_bound(problem)
+    monkeypatch.setattr(bound, "_SAMPLED_ORIGINS", 8)
+    assert search(problem, 0, Control()).objective <= from_all <= upper_bound(problem) <= 1.1 * from_all
 
 
 def test_bloccs_direction_is_the_gradient_of_its_penalised_objective():

@@ -31,8 +31,9 @@ class LimitedChain:
         self._problem, self._annealer, self._control = problem, annealer, control
         self._space = space = problem.space
         self._kicks, self._scorer = Kicks(problem, annealer.scale), Scorer(problem, control)
-        # The last train on a link runs half empty on average, which is in effect a fixed cost.
-        blurred = replace(space, fixed_cost=space.fixed_cost + space.unit_cost * space.step / 2)
+        # The last train on a new link runs half empty on average, which is in effect a fixed cost.
+        half_train = space.unit_cost * space.step / 2 * (space.lower == 0)
+        blurred = replace(space, fixed_cost=space.fixed_cost + half_train)
         self._blurred_limits = limits_of(replace(problem, space=blurred))
         self._pricer = LinkPricer(annealer, annealer.time, space.upper > 0, control)
         self._openings = Openings(problem, self._blurred_limits, annealer, self._pricer)

@@ -58,6 +58,14 @@ def test_blocc_settles_under_a_budget_and_alike_on_two_threads():
     assert 0.97 * netdesign.design(network).profit < alone.profit <= alone.upper_bound
 
 
+@pytest.mark.parametrize(("budget", "trains"), [(1, 0), (45, 1)])
+def test_existing_links_take_nothing_from_a_budget_for_whole_trains(budget, trains):
+    network = three_stations({"existing_capacity": 10}, budget=budget, vehicle_capacity=40)
+    result = netdesign.design(network)
+    assert result.converged
+    assert result.cost == approx(40 * trains)
+
+
 def test_under_two_way_one_row_stands_for_both_directions():
     result = netdesign.evaluate(three_stations(two_way=True), table(("A", "B", 50)))
     assert result.profit == approx(2 * 50 * (3 - 1))

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from solvers.arrays import Floats
-from solvers.transit.problem import Travel
+from solvers.transit.travel import Travel
 
 
 class ConicAnswer(NamedTuple):

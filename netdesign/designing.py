@@ -24,7 +24,6 @@ from solvers.arrays import Floats
 from solvers.errors import UnsupportedProblemError
 from solvers.transit.blocc import solve_blocc
 from solvers.transit.bound import upper_bound
-from solvers.transit.equilibrium import solve_equilibrium
 from solvers.transit.problem import DesignProblem
 from solvers.transit.search import search
 from solvers.transit.solution import Control, Solution
@@ -140,8 +139,7 @@ def _solver(name: str, gamma: float | None, seed: int, threads: int) -> Solver:
 def _result(network: Network, program: Program, solution: Solution, run: Run, control: Control) -> Result:
     problem = program.problem
     solution = replace(solution, upper_bound=min(solution.upper_bound, upper_bound(problem)))
-    baseline = solve_equilibrium(problem.travel, problem.space.existing)
-    return Result(network, program, solution, baseline, replace(run, solve_seconds=control.seconds))
+    return Result(network, program, solution, problem.no_build, replace(run, solve_seconds=control.seconds))
 
 
 def _feasible_program(network: Network) -> Program:

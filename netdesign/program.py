@@ -7,8 +7,9 @@ import numpy as np
 from netdesign.inputs.link_graph import arrival_nodes
 from netdesign.network import Network
 from solvers.arrays import Floats, Ints
-from solvers.transit.problem import DesignProblem, Travel
+from solvers.transit.problem import DesignProblem
 from solvers.transit.space import DesignSpace
+from solvers.transit.travel import Travel
 
 _WHOLE = 1e-9  # departures: this close to a whole number is that number
 

@@ -7,9 +7,9 @@ import scipy.sparse as sp
 
 from solvers.arrays import Floats, Ints
 from solvers.transit.interior import RouteProblem, solve_on_routes
-from solvers.transit.problem import Travel
 from solvers.transit.route_flows import Links, Moves, Pool, balance, renew_routes
 from solvers.transit.solution import Equilibrium, Residuals, Routes
+from solvers.transit.travel import Travel
 from solvers.transit.trees import new_orders, new_tree
 
 TOLERANCE = 1e-6  # on each residual

@@ -9,7 +9,8 @@ from scipy.special import expit
 
 from solvers.arrays import Floats, Ints
 from solvers.errors import UnsupportedProblemError
-from solvers.transit.problem import DesignProblem, Travel
+from solvers.transit.problem import DesignProblem
+from solvers.transit.travel import Travel
 
 
 @dataclass(frozen=True)

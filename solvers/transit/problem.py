@@ -5,32 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from solvers.arrays import Floats, Ints, dot
-from solvers.transit.graph import Graph, build_graph
+from solvers.arrays import Floats, dot
+from solvers.transit.equilibrium import solve_equilibrium
+from solvers.transit.solution import Equilibrium
 from solvers.transit.space import DesignSpace
-
-
-@dataclass(frozen=True)
-class Travel:
-    """What passengers choose from. A market whose best route costs d rides with share expit(utility - d)."""
-
-    nodes: int
-    tail: Ints  # per link
-    head: Ints
-    link_cost: Floats  # >= 0
-    origin: Ints  # per market, in any order; never equal to the destination
-    destination: Ints
-    demand: Floats  # >= 0
-    utility: Floats
-
-    @cached_property
-    def graph(self) -> Graph:
-        return build_graph(self.nodes, self.tail, self.head, self.origin, self.destination, self.demand)
-
-    def has_layout_of(self, other: "Travel") -> bool:
-        """Whether routes of the one are routes of the other."""
-        ends = ("tail", "head", "origin", "destination")
-        return all(np.array_equal(getattr(self, end), getattr(other, end)) for end in ends)
+from solvers.transit.travel import Travel
 
 
 @dataclass(frozen=True)
@@ -44,6 +23,11 @@ class DesignProblem:
 
     def objective(self, capacity: Floats, riders: Floats) -> float:
         return dot(self.reward, riders) - self.cost_weight * self.space.cost(capacity)
+
+    @cached_property
+    def no_build(self) -> Equilibrium:
+        """The passengers' response to the existing capacities alone."""
+        return solve_equilibrium(self.travel, self.space.existing)
 
     @cached_property
     def mean_reward(self) -> float:

@@ -68,7 +68,7 @@ def search(
 ) -> Solution:
     """The best design found. It is no worse than building nothing, nor than `start` if that is allowed."""
     space = problem.space
-    least = verified(problem, space.lower, "converged")
+    least = verified(problem, space.lower, "converged", problem.no_build)
     if not (space.upper > space.lower).any() or not problem.travel.demand.any():
         return least
     starts = [verified(problem, start, "converged")] if start is not None and space.allows(start) else []

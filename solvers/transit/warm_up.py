@@ -7,10 +7,11 @@ import numpy as np
 
 from solvers.transit.bound import upper_bound
 from solvers.transit.equilibrium import solve_equilibrium
-from solvers.transit.problem import DesignProblem, Travel
+from solvers.transit.problem import DesignProblem
 from solvers.transit.search import search
 from solvers.transit.solution import Control
 from solvers.transit.space import DesignSpace
+from solvers.transit.travel import Travel
 
 
 def _one_link() -> DesignProblem:

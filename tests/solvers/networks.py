@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from solvers.transit.problem import DesignProblem, Travel
+from solvers.transit.problem import DesignProblem
 from solvers.transit.space import DesignSpace
+from solvers.transit.travel import Travel
 
 
 def free_space(tail, head, stations, unit_cost):

@@ -12,9 +12,9 @@ from scipy.special import expit, logit
 from benchmarks.conic import solve_conic
 from solvers.transit import equilibrium
 from solvers.transit.equilibrium import solve_equilibrium
-from solvers.transit.problem import Travel
 from solvers.transit.search import search
 from solvers.transit.solution import Control
+from solvers.transit.travel import Travel
 from tests.solvers.networks import town
 
 

@@ -16,10 +16,11 @@ from solvers.transit.exact import solve_exact
 from solvers.transit.ipdca import solve_ipdca
 from solvers.transit.kkt import solve_kkt
 from solvers.transit.lvhba import solve_lvhba
-from solvers.transit.problem import DesignProblem, Travel
+from solvers.transit.problem import DesignProblem
 from solvers.transit.search import search
 from solvers.transit.solution import Control
 from solvers.transit.space import DesignSpace
+from solvers.transit.travel import Travel
 from solvers.transit.verify import verified
 
 

@@ -16,10 +16,11 @@ from solvers.transit import search as search_module
 from solvers.transit.blocc import solve_blocc
 from solvers.transit.bound import upper_bound
 from solvers.transit.equilibrium import Passengers
-from solvers.transit.problem import DesignProblem, Travel
+from solvers.transit.problem import DesignProblem
 from solvers.transit.saddle import NetworkSaddle
 from solvers.transit.search import search
 from solvers.transit.solution import Control
+from solvers.transit.travel import Travel
 from tests.solvers.networks import free_space, opposites, town
 
 

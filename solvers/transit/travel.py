@@ -1,0 +1,32 @@
+"""The passengers' side of a network, as arrays. Their costs are in utility."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from solvers.arrays import Floats, Ints
+from solvers.transit.graph import Graph, build_graph
+
+
+@dataclass(frozen=True)
+class Travel:
+    """What passengers choose from. A market whose best route costs d rides with share expit(utility - d)."""
+
+    nodes: int
+    tail: Ints  # per link
+    head: Ints
+    link_cost: Floats  # >= 0
+    origin: Ints  # per market, in any order; never equal to the destination
+    destination: Ints
+    demand: Floats  # >= 0
+    utility: Floats
+
+    @cached_property
+    def graph(self) -> Graph:
+        return build_graph(self.nodes, self.tail, self.head, self.origin, self.destination, self.demand)
+
+    def has_layout_of(self, other: "Travel") -> bool:
+        """Whether routes of the one are routes of the other."""
+        ends = ("tail", "head", "origin", "destination")
+        return all(np.array_equal(getattr(self, end), getattr(other, end)) for end in ends)

@@ -61,7 +61,8 @@ def _data_rows(body: pd.DataFrame, header: list[str], log: Log) -> pd.DataFrame:
     named = [position for position, name in enumerate(header) if name]
     repeats = body[(body.iloc[:, named[0]] == header[named[0]]).to_numpy()]
     if len(repeats):
-        repeats = repeats[(repeats.iloc[:, named] == [header[position] for position in named]).all(axis=1)]
+        cells, names = repeats.to_numpy(dtype=object), np.array(header, dtype=object)
+        repeats = repeats[(cells == names)[:, named].all(axis=1)]
     if len(repeats) and len(named) > 1:
         log.note("set aside as a repeat of the header.", repeats.index)
         is_filled = is_filled & ~body.index.isin(repeats.index)
@@ -69,7 +70,7 @@ def _data_rows(body: pd.DataFrame, header: list[str], log: Log) -> pd.DataFrame:
 
 
 def _without_remarks(body: pd.DataFrame, log: Log) -> pd.DataFrame:
-    """A sentence alone on its row: a `# comment` anywhere, or a footnote at the end."""
+    """A sentence alone on its row: a `# comment` or a pasted code fence anywhere, or a footnote at the end."""
     counts = _filled_cells(body)
     if not ((counts == 1).any() and (counts > 1).any()):
         return body
@@ -77,7 +78,7 @@ def _without_remarks(body: pd.DataFrame, log: Log) -> pd.DataFrame:
     last = body.index[counts > 1][-1]
     is_apart = last + 1 not in body.index  # an empty row stands between
     is_foot = (lone.index > last) & (lone.str.contains(": ") | (is_apart & lone.str.contains(" ")))
-    if len(remarks := lone[is_foot | lone.str.startswith("#")]):
+    if len(remarks := lone[is_foot | lone.str.startswith(("#", "```"))]):
         log.note(f"set aside as a remark ({listed(remarks, 2)}).", remarks.index)
     return body.drop(index=remarks.index)
 

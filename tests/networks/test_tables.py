@@ -46,6 +46,7 @@ def read(tmp_path):
         CLEAN.replace("\n", ",,\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.rstrip(),
+        f"```csv\n{CLEAN}```\n",
         CLEAN.replace("fare\n", "fare\n,,trips/h,(EUR)\n"),
         CLEAN.replace("\n", "\n\n,,,\n"),
         "Trips, by pair; 2026\n\n" + CLEAN + "Total,,1230.5,\n\nSource: a survey\n",
@@ -137,6 +138,11 @@ def test_a_table_may_stand_anywhere_on_its_sheet(tmp_path):
     for formats, ids in (({}, ["7", "8"]), ({"C6": "000"}, ["7", "008"])):
         table = read_table(workbook(tmp_path, cells, **formats), "stations")
         assert table.to_dict() == {"id": {4: ids[0], 6: ids[1]}, "x": {4: 1, 6: 2.5}}
+
+
+def test_a_row_that_only_begins_like_the_header_stays(tmp_path):
+    cells = {"A1": "id", "B1": "name", "C1": "x", "A2": "id", "B2": "Ida", "C2": 1}
+    assert read_table(workbook(tmp_path, cells), "stations").to_numpy().tolist() == [["id", "Ida", 1]]
 
 
 def test_a_spreadsheets_error_is_not_an_empty_cell(tmp_path):

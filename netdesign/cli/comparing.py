@@ -51,7 +51,7 @@ def compare(
     tiles: TilesOption = "streets",
     context: ContextOption = None,
 ) -> None:
-    """Compare gammas, solvers or scenarios, and write compare.csv and report.html.
+    """Compare gammas, solvers or scenarios, in a table and a report.
 
     Each run is saved as it ends. Repeat the command to resume.
     """

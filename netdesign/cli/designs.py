@@ -147,7 +147,7 @@ def explain(
         tuple[str, str] | None, typer.Option(metavar="FROM TO", help="List the markets that use this link.")
     ] = None,
 ) -> None:
-    """Show a saved result's indicators, or look into one market or link.
+    """Show a result's indicators, or look into one market or link.
 
     Stations are given by id or by name.
     """

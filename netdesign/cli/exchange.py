@@ -43,7 +43,10 @@ def import_network(
     ] = None,
     assignments: SetOption = None,
 ) -> None:
-    """Write a study folder from another program's files, and account for every row and trip."""
+    """Make a study from another program's files.
+
+    Every row and trip is accounted for.
+    """
     options = dict(locals())
     settings = parse_assignments(options.pop("assignments"))
     typer.echo(netdesign.import_network(**options, settings=settings))
@@ -56,5 +59,5 @@ def export(
     ],
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")] = False,
 ) -> None:
-    """Hand a result or a network to a GIS, a spreadsheet or a transport model."""
+    """Write a result or a network for a GIS, Excel or another model."""
     typer.echo(f"Wrote {netdesign.export(source, file, overwrite=overwrite)}.")

@@ -12,7 +12,7 @@ from networks.errors import InputError
 
 
 def check(network: NetworkArgument, assignments: SetOption = None) -> None:
-    """Find all faults of a network, or report its size and where every trip goes."""
+    """Find all faults of a network, or say where every trip goes."""
     typer.echo(netdesign.check(load_network(network, assignments)))
 
 
@@ -41,7 +41,10 @@ def new(
     ] = None,
     assignments: SetOption = None,
 ) -> None:
-    """Start a study from a list of stations: candidate links, demand and a commented network.toml."""
+    """Start a study from a list of stations.
+
+    It gets candidate links, demand and a commented network.toml.
+    """
     settings, faults = parse_settings(parse_assignments(assignments))
     if faults:
         raise InputError(faults)

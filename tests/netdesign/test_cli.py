@@ -38,6 +38,12 @@ def test_design_saves_under_the_networks_name_and_is_quiet_when_piped(run):
     assert Path("results/three-stations/map.html").exists()
 
 
+def test_help_cuts_no_description_short(run):
+    commands = run("--help")[1].partition("Commands:")[2]
+    assert "design" in commands
+    assert "..." not in commands
+
+
 def test_a_terminal_gets_a_progress_bar_on_stderr(run, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from playwright.sync_api import Locator, Page, sync_playwright
 
-_PATIENCE = 100_000  # ms
-_IDLE = """() => document.querySelector('[data-testid="stApp"]').dataset.testScriptState == "notRunning"
+_PATIENCE = 300_000  # ms
+_IDLE = """() => document.querySelector('[role="alert"]') || (
+  document.querySelector('[data-testid="stApp"]').dataset.testScriptState == "notRunning"
   && !document.querySelector('.st-key-job button, [data-stale="true"]')
   && [...document.querySelectorAll("iframe")].every(
-    (frame) => frame.contentDocument?.querySelector(".panel h1, .advice"))"""
+    (frame) => frame.contentDocument?.querySelector(".panel h1, .advice")))"""
 _WATCH = """() => {
   window.started = false;
   const app = document.querySelector('[data-testid="stApp"]');

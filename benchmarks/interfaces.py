@@ -26,6 +26,7 @@ from benchmarks.common import markdown, timed, write_table
 from netdesign.web.uploads import KINDS
 
 SEED = 733  # of the cities; nothing was fitted to it
+MOST_FOR_LIMITED_BLOCC = 250  # stations; 1,000 take five minutes through each interface
 FORMATS = ("gmns", "tntp", "gtfs", "three-tables", "matrix")
 PAGES = ("Settings", "Links", "Design", "What if", "Compare", "Network")
 
@@ -151,7 +152,8 @@ def prepared_tasks(stations: int) -> list[Task]:
     edited.to_csv("edited.csv", index=False)
     write_sources(city, Path())
     limited = [design_task(study) for study in write_studies(city, free, Path())]
-    gammas = [design_task("two-way", gamma=3), design_task("city", gamma=3)]
+    under_limits = [design_task("a budget", gamma=3)] if stations <= MOST_FOR_LIMITED_BLOCC else []
+    gammas = [*under_limits, design_task("city", gamma=3)]
     return [*reading_tasks(), *limited, *gammas, design_task("city"), *result_tasks()]
 
 
@@ -183,7 +185,7 @@ def main() -> None:
                 text = " / ".join("-" if each is None else f"{each:.2f}" for each in measured(task, user))
                 cells[task.name][f"{stations:,} stations"] = text
                 print(f"{stations} stations, {task.name}: {text}", file=sys.stderr)
-    table = markdown(pd.DataFrame(cells).T.reset_index(names="Seconds: Python / command / app"))
+    table = markdown(pd.DataFrame(cells).T.fillna("").reset_index(names="Seconds: Python / command / app"))
     print(table)
     if options.write:
         write_table("interfaces", table)

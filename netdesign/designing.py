@@ -9,6 +9,7 @@ from dataclasses import replace
 from netdesign.inputs.arguments import (
     DEFAULT_SOLVER,
     GAMMA_SOLVER,
+    SEARCHING_SOLVERS,
     UNFIT_SOLVER,
     positive,
     solver_name,
@@ -28,8 +29,6 @@ from solvers.transit.problem import DesignProblem
 from solvers.transit.search import search
 from solvers.transit.solution import Control, Solution
 from solvers.transit.verify import verified
-
-_SEARCHING = (DEFAULT_SOLVER, "exact")  # those that run the default search
 
 Solver = Callable[[DesignProblem, Floats | None, Control], Solution]  # the problem, a start, the control
 
@@ -63,8 +62,7 @@ def design(
     program = _feasible_program(network)
     problem = program.problem
     first = None if start is None else read_capacities(network, problem.space, start, check_limits=False)[0]
-    space = problem.space
-    load_kernels(searches=solver in _SEARCHING, is_limited=bool(space.restrictions), is_lumpy=space.is_lumpy)
+    load_kernels(solver, problem.space)
     control = Control(time_limit, progress, cancel or threading.Event())
     with ctrl_c_sets(control.cancel), _refusals_as_input_errors():
         solution = solve(problem, first, control)
@@ -93,7 +91,7 @@ def evaluate(
         if start and start.program.problem.travel.has_layout_of(problem.travel)
         else prices
     )
-    load_kernels(searches=False)
+    load_kernels(solver=None)
     control = Control()
     solution = verified(problem, capacity, "evaluated", near, cancel)
     return _result(network, program, solution, Run("evaluate", None, None, None, 0.0), control)
@@ -169,6 +167,6 @@ def _checked_solver(solver: str | None, gamma: float | None, start: Capacities |
         )
     if gamma is not None and solver != GAMMA_SOLVER:
         raise InputError(f"gamma is a setting of the solver blocc, not of {solver}. Leave one of them out.")
-    if start is not None and solver not in _SEARCHING:
+    if start is not None and solver not in SEARCHING_SOLVERS:
         raise InputError(f"The solver {solver} takes no start. Leave it out, or use the default search.")
     return solver

@@ -10,7 +10,9 @@ from functools import cache
 
 from numba.core import event
 
-from solvers.transit.warm_up import warm_up_evaluation, warm_up_search
+from netdesign.inputs.arguments import DEFAULT_SOLVER, SEARCHING_SOLVERS
+from solvers.transit.space import DesignSpace
+from solvers.transit.warm_up import warm_up_evaluation, warm_up_saddle, warm_up_search
 
 
 def cores() -> int:
@@ -56,9 +58,14 @@ def _announce_compiling() -> None:
     event.register("numba:compile", _CompileNotice())
 
 
-def load_kernels(*, searches: bool = True, is_limited: bool = False, is_lumpy: bool = False) -> None:
-    """Before a clock starts, or anybody waits. The first time on a computer compiles them, and says so."""
+def load_kernels(solver: str | None = DEFAULT_SOLVER, space: DesignSpace | None = None) -> None:
+    """Those of this solver under these limits, or without a solver those of `evaluate`.
+
+    Call it before a clock starts, or anybody waits. The first time on a computer compiles them, and says so.
+    """
     _announce_compiling()
     warm_up_evaluation()
-    if searches:
-        warm_up_search(is_limited, is_lumpy)
+    if solver in SEARCHING_SOLVERS:
+        warm_up_search(bool(space and space.restrictions), bool(space and space.is_lumpy))
+    elif solver is not None:
+        warm_up_saddle()

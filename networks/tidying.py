@@ -70,7 +70,7 @@ def _data_rows(body: pd.DataFrame, header: list[str], log: Log) -> pd.DataFrame:
 
 
 def _without_remarks(body: pd.DataFrame, log: Log) -> pd.DataFrame:
-    """A sentence alone on its row: a `# comment` or a pasted code fence anywhere, or a footnote at the end."""
+    """A sentence alone on its row: a `# comment` or code fence anywhere, or a footnote at the end."""
     counts = _filled_cells(body)
     if not ((counts == 1).any() and (counts > 1).any()):
         return body

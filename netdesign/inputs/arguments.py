@@ -8,6 +8,7 @@ from networks.errors import InputError
 
 DEFAULT_SOLVER, GAMMA_SOLVER = "search", "blocc"
 SOLVERS = (DEFAULT_SOLVER, GAMMA_SOLVER, "ipdca", "lvhba", "kkt", "exact")
+SEARCHING_SOLVERS = (DEFAULT_SOLVER, "exact")  # those that run the default search
 UNFIT_SOLVER = "gam"  # known, so that `design` and a comparison's row can say why it does not apply
 
 

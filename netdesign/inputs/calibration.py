@@ -89,7 +89,7 @@ def _rise_against_crowding(network: "Network", riders: float, key: str) -> float
 
     travel = build_program(network).problem.travel
     capacity = network.links.existing_capacity.copy()
-    load_kernels(searches=False)
+    load_kernels(solver=None)
 
     @cache
     def excess(rise: float) -> float:

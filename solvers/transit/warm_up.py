@@ -8,6 +8,7 @@ import numpy as np
 from solvers.transit.bound import upper_bound
 from solvers.transit.equilibrium import solve_equilibrium
 from solvers.transit.problem import DesignProblem
+from solvers.transit.saddle import NetworkSaddle
 from solvers.transit.search import search
 from solvers.transit.solution import Control
 from solvers.transit.space import DesignSpace
@@ -24,6 +25,11 @@ def _one_link() -> DesignProblem:
 def warm_up_evaluation() -> None:
     solve_equilibrium(_one_link().travel, np.ones(1))
     upper_bound(_one_link())
+
+
+@cache
+def warm_up_saddle() -> None:
+    NetworkSaddle(_one_link())
 
 
 @cache

@@ -1,17 +1,19 @@
 """A planner at the web app, in headless Chromium. Each step returns once its outcome is on the screen."""
 
+import math
 import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from playwright.sync_api import Locator, Page, sync_playwright
+from playwright.sync_api import Locator, Page, TimeoutError, sync_playwright
 
-_PATIENCE = 300_000  # ms
-_IDLE = """() => document.querySelector('[role="alert"]') || (
+_PATIENCE, _STILL = 300_000, 300  # ms
+_IDLE = """() => !!document.querySelector('[role="alert"]') || (
   document.querySelector('[data-testid="stApp"]').dataset.testScriptState == "notRunning"
   && !document.querySelector('.st-key-job button, [data-stale="true"]')
   && [...document.querySelectorAll("iframe")].every(
@@ -27,6 +29,12 @@ _WATCH = """() => {
 class AppUser:
     def __init__(self, page: Page) -> None:
         self.page = page
+        self.finished = 0.0  # when the last step's outcome appeared
+
+    def seconds(self, step: Callable[[], object]) -> float:
+        began = time.perf_counter()
+        step()
+        return self.finished - began
 
     def go(self, name: str) -> None:
         link = self.page.get_by_test_id("stTopNavLink").filter(has_text=name).last
@@ -73,6 +81,7 @@ class AppUser:
         with self.page.expect_download() as started:
             self.page.get_by_test_id("stDownloadButton").get_by_text(name, exact=True).click()
         started.value.path()
+        self.finished = time.perf_counter()
 
     def click(self, target: Locator) -> None:
         """The app is idle before a click as after its work, so first see it start."""
@@ -83,12 +92,18 @@ class AppUser:
 
     def pause(self) -> None:
         """After a step that is not timed, and that may or may not set the app to work."""
-        self.page.wait_for_timeout(700)
+        self.page.wait_for_timeout(400)
         self.settle()
 
     def settle(self) -> None:
+        """The app also looks idle for a moment as it hands over to a job, so it has to stay so."""
         page = self.page
-        page.wait_for_function(_IDLE)
+        with suppress(TimeoutError):  # of the wait for more work
+            while True:
+                self.finished = math.inf
+                page.wait_for_function(_IDLE)
+                self.finished = time.perf_counter()
+                page.wait_for_function(f"!({_IDLE})()", timeout=_STILL)
         assert not page.get_by_role("alert").count(), page.get_by_role("alert").inner_text()
 
 

@@ -161,12 +161,12 @@ def measured(task: Task, user: AppUser) -> list[float | None]:
     """Seconds in Python, as a whole command and in the app; None where the task has no such form."""
     with tempfile.TemporaryDirectory() as scratch:
         words = [word.replace("OUT", f"{scratch}/command") for word in task.command]
-        actions = [
-            task.in_python and partial(task.in_python, Path(scratch, "python")),
-            words and partial(subprocess.check_output, [sys.executable, "-m", "netdesign", *words]),
-            task.in_app and task.in_app(user),
+        command = [sys.executable, "-m", "netdesign", *words]
+        return [
+            timed(partial(task.in_python, Path(scratch, "python")))[0] if task.in_python else None,
+            timed(partial(subprocess.check_output, command))[0] if words else None,
+            user.seconds(task.in_app(user)) if task.in_app else None,
         ]
-        return [timed(action)[0] if action else None for action in actions]
 
 
 def main() -> None:

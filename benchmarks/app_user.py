@@ -1,13 +1,12 @@
 """A planner at the web app, in headless Chromium. Each step returns once its outcome is on the screen."""
 
-import math
 import re
 import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import Locator, Page, TimeoutError, sync_playwright
@@ -98,12 +97,13 @@ class AppUser:
     def settle(self) -> None:
         """The app also looks idle for a moment as it hands over to a job, so it has to stay so."""
         page = self.page
-        with suppress(TimeoutError):  # of the wait for more work
-            while True:
-                self.finished = math.inf
-                page.wait_for_function(_IDLE)
-                self.finished = time.perf_counter()
+        while True:
+            page.wait_for_function(_IDLE)
+            self.finished = time.perf_counter()
+            try:
                 page.wait_for_function(f"!({_IDLE})()", timeout=_STILL)
+            except TimeoutError:
+                break
         assert not page.get_by_role("alert").count(), page.get_by_role("alert").inner_text()
 
 

@@ -94,6 +94,10 @@ def result_tasks() -> Iterator[Task]:
         user.go("Design")
         return partial(user.download, label)
 
+    def turn(before: str, page: str, user: AppUser) -> Action:
+        user.go(before)
+        return partial(user.go, page)
+
     def what_if(user: AppUser) -> Action:
         user.go("What if")
         user.set_first_capacity(1)
@@ -136,8 +140,8 @@ def result_tasks() -> Iterator[Task]:
         ("compare", "city", "--vary", "cost_factor=0.9,1.1", "--out", "OUT"),
         compare,
     )
-    for page in PAGES:
-        yield Task(f"open the page {page}", in_app=lambda user, page=page: partial(user.go, page))
+    for place, page in enumerate(PAGES):
+        yield Task(f"open the page {page}", in_app=partial(turn, PAGES[place - 1], page))
 
 
 def prepared_tasks(stations: int) -> list[Task]:

@@ -1,6 +1,8 @@
 """Tables as people save them give the clean file's result, or a message that names the cause."""
 
 import csv
+import re
+from zipfile import ZipFile
 
 import numpy as np
 import openpyxl
@@ -138,6 +140,21 @@ def test_a_table_may_stand_anywhere_on_its_sheet(tmp_path):
     for formats, ids in (({}, ["7", "8"]), ({"C6": "000"}, ["7", "008"])):
         table = read_table(workbook(tmp_path, cells, **formats), "stations")
         assert table.to_dict() == {"id": {4: ids[0], 6: ids[1]}, "x": {4: 1, 6: 2.5}}
+
+
+def test_formulas_give_their_saved_values_even_if_that_is_empty_text(tmp_path):
+    cells = {"A1": "id", "B1": "x", "A2": "a", "B2": "=1+1", "A3": "b", "B3": "=T(1)"}
+    worked = {
+        rb"<f>1\+1</f><v ?(/>|></v>)": b"<f>1+1</f><v>2</v>",
+        rb"><f>T\(1\)</f><v ?(/>|></v>)": b' t="str"><f>T(1)</f><v></v>',
+    }
+    with ZipFile(workbook(tmp_path, cells)) as old, ZipFile(tmp_path / "saved.xlsx", "w") as new:
+        for name in old.namelist():
+            text = old.read(name)
+            for unworked, with_value in worked.items():
+                text = re.sub(unworked, with_value, text)
+            new.writestr(name, text)
+    assert read_table(tmp_path / "saved.xlsx", "stations")["x"].fillna(-1).tolist() == [2, -1]
 
 
 def test_a_row_that_only_begins_like_the_header_stays(tmp_path):

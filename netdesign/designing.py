@@ -55,7 +55,8 @@ def design(
     solver = _checked_solver(solver, gamma, start)
     gamma = None if gamma is None else positive("gamma", gamma)
     time_limit = None if time_limit is None else positive("time_limit", time_limit)
-    seed, threads = whole("seed", seed, 0), cores() if threads is None else whole("threads", threads, 1)
+    seed = whole("seed", seed, 0)
+    threads = cores() if threads is None else whole("threads", threads, 1)
     network = load(network)
     with _refusals_as_input_errors():
         solve = _solver(solver, gamma, seed, threads)

@@ -54,7 +54,7 @@ class _CompileNotice(event.Listener):
 
 
 @cache
-def _announce_compiling() -> None:
+def announce_compiling() -> None:
     event.register("numba:compile", _CompileNotice())
 
 
@@ -63,7 +63,7 @@ def load_kernels(solver: str | None = DEFAULT_SOLVER, space: DesignSpace | None 
 
     Call it before a clock starts, or anybody waits. The first time on a computer compiles them, and says so.
     """
-    _announce_compiling()
+    announce_compiling()
     warm_up_evaluation()
     if solver in SEARCHING_SOLVERS:
         warm_up_search(bool(space and space.restrictions), bool(space and space.is_lumpy))

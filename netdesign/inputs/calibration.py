@@ -84,12 +84,12 @@ def _rise_against_crowding(network: "Network", riders: float, key: str) -> float
     from scipy.optimize import brentq
 
     from netdesign.program import build_program
-    from netdesign.runtime import load_kernels
+    from netdesign.runtime import announce_compiling
     from solvers.transit.equilibrium import solve_equilibrium
 
     travel = build_program(network).problem.travel
     capacity = network.links.existing_capacity.copy()
-    load_kernels(solver=None)
+    announce_compiling()
 
     @cache
     def excess(rise: float) -> float:

@@ -25,7 +25,7 @@ from benchmarks.city_files import placed_city, write_sources, write_studies
 from benchmarks.common import markdown, timed, write_table
 from netdesign.web.uploads import KINDS
 
-SEED = 733  # of the cities; nothing was fitted to it
+SEED = 733  # of the cities; only BLOCC's damping under limits was chosen with them in view
 MOST_FOR_LIMITED_BLOCC = 250  # stations; 1,000 take five minutes through each interface
 FORMATS = ("gmns", "tntp", "gtfs", "three-tables", "matrix")
 PAGES = ("Settings", "Links", "Design", "What if", "Compare", "Network")

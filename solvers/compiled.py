@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import platformdirs
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -36,7 +38,7 @@ def _cache_folder(module: str) -> str:
 
 
 # Reference counting is off: threads that share the graph's arrays would contend for their counters.
-# numba does not document that option, so pyproject.toml bounds its version.
+# numba documents neither that option nor what `_PartLibrary` overrides, so pyproject.toml bounds its version.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
@@ -51,11 +53,38 @@ def kernel(function: Function) -> Function:
         _config.CACHE_DIR = usual_folder
 
 
+class _PartLibrary(JITCodeLibrary):
+    """Keeps a part's code for kernels to link, and neither optimises it nor turns it into machine code.
+
+    numba does both to each function together with all that it calls, so once for every level of calls.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # keeps a copy with the bodies
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+
+
+class _PartCompiler(Compiler):
+    def compile_extra(self, func: Any) -> Any:
+        self.state.library = _PartLibrary(self.state.targetctx.codegen(), func.__qualname__)
+        return super().compile_extra(func)
+
+
+_PART_OPTIONS = _OPTIONS | {"pipeline_class": _PartCompiler}
+
+
 def kernel_part(function: Function) -> Function:
     """A function that is compiled into the kernels that call it. Called from Python, it runs as Python."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(**_PART_OPTIONS)(function))
 
 
 def inline_part(function: Function) -> Function:
     """A `kernel_part` that is copied into each caller, where passing its arrays would outlast its work."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **_PART_OPTIONS)(function))

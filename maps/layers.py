@@ -69,9 +69,10 @@ def page_data(drawings: Sequence[Drawing], geographic: bool) -> dict[str, Any]:
     links = pd.concat(keyed)
     links = links[~links.index.duplicated()]
     x, y = stations["x"].to_numpy(), stations["y"].to_numpy()
+    west, south, scale = 0.0, 0.0, 1.0
     if not geographic:
-        scale = DIAGRAM_SIZE / (max(np.ptp(x), np.ptp(y)) or 1.0)
-        x, y = (x - x.min()) * scale, (y - y.min()) * scale
+        west, south, scale = x.min(), y.min(), DIAGRAM_SIZE / (max(np.ptp(x), np.ptp(y)) or 1.0)
+        x, y = (x - west) * scale, (y - south) * scale
     designs = [
         _design(each, place, links.index.get_indexer(own.index), SHARED_FLOWS // len(drawings))
         for each, place, own in zip(drawings, places, keyed, strict=True)
@@ -81,6 +82,7 @@ def page_data(drawings: Sequence[Drawing], geographic: bool) -> dict[str, Any]:
     run = {link for each in designs if each["segments"] for link in each["segments"]["at"]}
     ends = {link: (tail[link], head[link]) for link in sorted(run)}
     return {
+        "frame": {"west": float(west), "south": float(south), "scale": float(scale)},
         "stations": {
             "id": stations.index.tolist(),
             "name": stations["name"].tolist(),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import folium
 from branca.element import Element, Figure
@@ -30,7 +30,7 @@ SCRIPTS = (
 )
 
 
-def map_page(
+def map_data(
     title: str,
     drawings: Sequence[Drawing],
     *,
@@ -38,15 +38,19 @@ def map_page(
     geographic: bool,
     tiles: str,
     context: "GeoDataFrame | None" = None,
-) -> str:
-    """The page's HTML. `view` is what it opens on; `tiles` is "streets", "none" or a tile server's URL."""
-    data = page_data(drawings, geographic) | {
+) -> dict[str, Any]:
+    """What a page shows. `view` is what it opens on; `tiles` is "streets", "none" or a tile server's URL."""
+    return page_data(drawings, geographic) | {
         "title": title,
         "view": view,
         "geographic": geographic,
         "tiles": tiles if geographic else "none",
         "context": None if context is None else context_data(context),
     }
+
+
+def map_page(data: dict[str, Any]) -> str:
+    title, geographic = data["title"], data["geographic"]
     canvas = folium.Map(
         tiles=None,
         crs="EPSG3857" if geographic else "Simple",
@@ -61,7 +65,7 @@ def map_page(
     # With "<" escaped, no name can close the element that holds the data.
     text = json.dumps(data, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
     page.html.add_child(_verbatim(f'<script type="application/json" id="map-data">{text}</script>'))
-    start = f'addEventListener("DOMContentLoaded", () => showDesigns({canvas.get_name()}));'
+    start = f'addEventListener("DOMContentLoaded", () => (window.shown = showDesigns({canvas.get_name()})));'
     page.script.add_child(_verbatim(start))
     return page.render()
 

@@ -16,6 +16,7 @@ class Fault:
     problem: str
     remedy: str
     column: str = ""  # where its cells are at fault, and so stand empty in the table
+    cells: tuple[str, ...] = ()  # what those cells held, row by row
 
     def __str__(self) -> str:
         place = ", ".join(filter(None, (self.file, rows_in_words(self.rows))))

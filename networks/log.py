@@ -1,6 +1,6 @@
 """What a reader has to say of one file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from networks.errors import Fault, InputError, rows_in_words
@@ -16,6 +16,7 @@ class Log:
     faults: list[Fault] = field(default_factory=list)
     encoding: str | None = None  # of text that is not Unicode
     demand_minutes: list[float] = field(default_factory=list)  # the periods that headers gave for demand
+    headers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by file: what to read each as
 
     @property
     def demand_period(self) -> float | None:
@@ -35,8 +36,10 @@ class Log:
     def assume(self, text: str, about: str = "") -> None:
         self.note(text, (), Rank.ASSUMPTION, about)
 
-    def fault(self, problem: str, remedy: str, rows: Iterable[int] = (), column: str = "") -> None:
-        self.faults.append(Fault(self.file, tuple(rows), problem, remedy, column))
+    def fault(
+        self, problem: str, remedy: str, rows: Iterable[int] = (), column: str = "", cells: Iterable[str] = ()
+    ) -> None:
+        self.faults.append(Fault(self.file, tuple(rows), problem, remedy, column, tuple(map(str, cells))))
 
     def raise_faults(self) -> None:
         if self.faults:

@@ -61,6 +61,7 @@ function showFacts(map, group, factsFor) {
   group.on("mouseout layerremove", () => tooltip.remove());
 }
 
+// Gives what an editor around the page needs. One that listens to the map's "pick" decides what a click selects.
 function showDesigns(map) {
   const model = readModel(JSON.parse(document.getElementById("map-data").textContent));
   const state = firstState(model);
@@ -108,6 +109,7 @@ function showDesigns(map) {
     document.getElementById("card").focus({ preventScroll: true });
     const roomy = map.getZoom() + Math.log2(ROOMY_LINK / drawn.scale.typical);
     showPlaces(selected.stops?.map((stop) => stop.at) ?? selected.path ?? [selected.at], roomy);
+    map.fire("pick", { subject: selected, station: selected.kind === "station" ? selected : null });
   }
 
   // A mouse selects what it is on. A finger covers several things, and selects the nearest.
@@ -115,7 +117,15 @@ function showDesigns(map) {
     const isFinger = originalEvent.pointerType === "touch" || matchMedia("(pointer: coarse)").matches;
     const under = !isFinger && propagatedFrom?.options.subject;
     const selected = under || subjectNear(map.project(latlng), drawn, isFinger ? REACH.finger : REACH.mouse);
-    if (selected !== state.selected) change({ selected });
+    const station = subjectNear(map.project(latlng), { ...drawn, strokes: [] }, REACH.finger / 2);
+    if (map.listens("pick")) map.fire("pick", { subject: selected, station, latlng });
+    else if (selected !== state.selected) change({ selected });
+  }
+
+  // Shows other data in the same view. `find` gives what is then selected.
+  function replace(data, find) {
+    Object.assign(model, readModel(data));
+    change({ design: model.designs[0], selected: find() });
   }
 
   const facts = (subject, band) => factsOf(model, state, drawn.scene, subject, band);
@@ -145,4 +155,5 @@ function showDesigns(map) {
     state.hasStreets = Boolean(streets);
     if (streets && drawn) change({});
   });
+  return { map, model, change, replace };
 }

@@ -5,10 +5,7 @@ const MARGIN = [52, 36]; // pixels around a fitted view: clear of the buttons, a
 // `redraw` is called whenever the view is set anew. Gives a function that brings a list of places into view.
 function manageView(map, model, redraw) {
   const container = map.getContainer();
-  const whole = L.latLngBounds([
-    ...model.stations.map((station) => station.at),
-    ...model.links.flatMap((link) => link.path),
-  ]);
+  const whole = () => [...model.stations.map((station) => station.at), ...model.links.flatMap((link) => link.path)];
   const maxZoom = model.geographic ? 16 : 2;
   let [isFitted, isSettling] = [true, false]; // the view follows the size of the page until the reader moves it
 
@@ -17,7 +14,7 @@ function manageView(map, model, redraw) {
     isSettling = true;
     map.invalidateSize({ animate: false });
     if (container.clientHeight) {
-      if (isFitted) map.fitBounds(whole, { padding: MARGIN, maxZoom, animate: false });
+      if (isFitted) map.fitBounds(whole(), { padding: MARGIN, maxZoom, animate: false });
       else keep?.();
       redraw();
     }
@@ -33,7 +30,8 @@ function manageView(map, model, redraw) {
     settle();
   });
   layOutForPaper(map, settle);
-  if (window.parent !== window) {
+  if (window.name === "editor") document.documentElement.classList.add("edited");
+  else if (window.parent !== window) {
     document.documentElement.classList.add("framed");
     leaveScrollingToPage(map);
   }

@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from maps.layers import Drawing, Figure
-from maps.page import MARK, View, map_page
+from maps.page import MARK, View, map_data, map_page
 from netdesign.inputs.network_data import NetworkData
 from netdesign.results import map_tables
 from netdesign.results.headlines import period_name
@@ -102,7 +102,12 @@ def candidate_map(network: NetworkData, *, tiles: str = "streets", context: Any 
         _asides(network),
         plan=map_tables.lines(network, None),
     )
-    return _map([network], [drawing], "candidates", tiles, context)
+    return Map(map_page(_data([network], [drawing], "candidates", tiles, context)))
+
+
+def sketch_data(result: ResultData, tiles: str) -> dict[str, Any]:
+    """For a page that is drawn again after every edit, and has its figures beside it."""
+    return _data([result.network], [_bare_drawing("Sketch", result)], "design", tiles, None)
 
 
 def checked_tiles(tiles: str) -> str:
@@ -148,36 +153,46 @@ def _results_map(designs: list[tuple[str, ResultData]], view: View, tiles: str, 
     if not designs:
         raise InputError("A map needs at least one design.")
     drawings = [_drawing(str(label), result) for label, result in designs]
-    return _map([result.network for _, result in designs], drawings, view, tiles, context)
+    return Map(map_page(_data([result.network for _, result in designs], drawings, view, tiles, context)))
 
 
-def _map(networks: list[NetworkData], drawings: list[Drawing], view: View, tiles: str, context: Any) -> Map:
+def _data(
+    networks: list[NetworkData], drawings: list[Drawing], view: View, tiles: str, context: Any
+) -> dict[str, Any]:
     geographic = networks[0].stations.lon is not None
     if any((network.stations.lon is not None) != geographic for network in networks):
         raise InputError("One design has real coordinates and another has none, so they cannot share a map.")
     title = " / ".join(dict.fromkeys(network.name for network in networks))
     layer = read_context(context, networks[0])
-    return Map(
-        map_page(title, drawings, view=view, geographic=geographic, tiles=checked_tiles(tiles), context=layer)
+    return map_data(
+        title, drawings, view=view, geographic=geographic, tiles=checked_tiles(tiles), context=layer
+    )
+
+
+def _bare_drawing(label: str, result: ResultData) -> Drawing:
+    network = result.network
+    return Drawing(
+        label,
+        map_tables.stations(network, result),
+        map_tables.links(network, result),
+        map_tables.markets(network, result.outcome.riders),
+        [],
+        period_name(network.settings),
+        network.settings.currency or "",
+        plan=map_tables.lines(network, result),
     )
 
 
 def _drawing(label: str, result: ResultData) -> Drawing:
     network, outcome = result.network, result.outcome
-    return Drawing(
-        label,
-        map_tables.stations(network, result),
-        map_tables.links(network, result),
-        map_tables.markets(network, outcome.riders),
-        _headlines(result),
-        period_name(network.settings),
-        network.settings.currency or "",
-        [*cautions(result), *network.doubts],
-        _assumed(network),
-        _dropped(result) | _asides(network),
+    return replace(
+        _bare_drawing(label, result),
+        figures=_headlines(result),
+        notes=[*cautions(result), *network.doubts],
+        assumed=_assumed(network),
+        asides=_dropped(result) | _asides(network),
         shared_flow=outcome.shared_flow(),
         top_markets=map_tables.top_markets(outcome),
-        plan=map_tables.lines(network, result),
         stages=[] if result.stages is None else [str(year) for year in result.stages["year"]],
     )
 

@@ -1,7 +1,8 @@
 """Open Matrix files."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -28,28 +29,37 @@ def read_omx(
 
     Of several lookups, the one with most of the `expected` ids is read.
     """
-    try:
-        with openmatrix.open_file(str(path)) as file:
-            names = file.list_matrices()
-            columns = {name: name for name in names if known_name(name, SCHEMAS["markets"]) == name}
-            if is_chosen or "demand" not in columns:
-                columns = {"demand": choose(names)}
-            values = {column: _matrix(_own(file, file[name], log), log) for column, name in columns.items()}
-            if len({each.shape for each in values.values()}) > 1:
-                raise refusal(
-                    log.file, "holds matrices of different shapes", "Save each in a file of its own."
-                )
-            down, across = (_ids(file, values["demand"].shape, axis, expected, log) for axis in (0, 1))
-    except InputError:
-        raise
-    except (OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError) as error:
-        raise refusal(path.name, f"is no readable OMX file ({error})", "Save it again, with zlib.") from error
+    with _opened(path) as file:
+        names = file.list_matrices()
+        columns = {name: name for name in names if known_name(name, SCHEMAS["markets"]) == name}
+        if is_chosen or "demand" not in columns:
+            columns = {"demand": choose(names)}
+        values = {column: _matrix(_own(file, file[name], log), log) for column, name in columns.items()}
+        if len({each.shape for each in values.values()}) > 1:
+            raise refusal(log.file, "holds matrices of different shapes", "Save each in a file of its own.")
+        down, across = (_ids(file, values["demand"].shape, axis, expected, log) for axis in (0, 1))
     log.note(f"read {listed(columns.values())}, with the {origins or 'rows'} as origins.")
     if others := [name for name in names if name not in columns.values()]:
         log.note(f"its other matrices are set aside: {listed(others)}.")
     table = long_table(down, across, values, origins)
     times = {name: without_no_path(table[name], log) for name in table if name.startswith("alt_time")}
     return table.assign(**times).set_axis(table.index // len(across) + 1)
+
+
+def matrix_names(path: Path) -> list[str]:
+    with _opened(path) as file:
+        return list(file.list_matrices())
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    try:
+        with openmatrix.open_file(str(path)) as file:
+            yield file
+    except InputError:
+        raise
+    except (OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError) as error:
+        raise refusal(path.name, f"is no readable OMX file ({error})", "Save it again, with zlib.") from error
 
 
 def _own(file: Any, stored: Any, log: Log) -> Any:

@@ -46,20 +46,15 @@ def read_source(
     schema: Schema | None = None,
 ) -> pd.DataFrame:
     """`origins` says whether a matrix has them in its "rows" or "columns"."""
-    schema, part = schema or SCHEMAS[kind], None
-    if "#" in path.name and not path.exists():
-        name, _, part = path.name.rpartition("#")
-        path = path.with_name(name or path.name)
-    path = path.expanduser()
-    check_file(path)
+    schema, headers = schema or SCHEMAS[kind], log.headers.get(log.file, {})
+    path, part = file_and_part(path)
     suffix = path.suffix.lower()
-    if suffix in UNREAD:
-        raise refusal(path.name, f"{suffix} files are not read", "Save it as .xlsx or CSV.")
     if suffix in GIS:
         from networks.formats.gis import layer_names, read_layer, tidy_features
 
         layer = _choose(path, layer_names(path), part, kind)
-        return tidy_features(read_layer(path, layer, log.encoding), kind, log, stations)
+        features = read_layer(path, layer, log.encoding).rename(columns=headers)
+        return tidy_features(features, kind, log, stations)
     if suffix == ".omx":
         from networks.formats.omx import read_omx
 
@@ -68,7 +63,20 @@ def read_source(
     grid = _sheet(path, part, kind, log) if suffix in WORKBOOK else read_grid(path, schema, log)
     if kind == "markets" and (corner := matrix_corner(grid)):
         return read_matrix(grid, corner, origins, log)
-    return tidy_grid(grid, schema, log)
+    return tidy_grid(grid.renamed(headers), schema, log)
+
+
+def file_and_part(path: Path) -> tuple[Path, str | None]:
+    """A file that may be read, and the sheet, layer or matrix that follows its name after a #."""
+    part = None
+    if "#" in path.name and not path.exists():
+        name, _, part = path.name.rpartition("#")
+        path = path.with_name(name or path.name)
+    path = path.expanduser()
+    check_file(path)
+    if (suffix := path.suffix.lower()) in UNREAD:
+        raise refusal(path.name, f"{suffix} files are not read", "Save it as .xlsx or CSV.")
+    return path, part
 
 
 def _sheet(path: Path, wanted: str | None, kind: str, log: Log) -> Grid:
@@ -94,9 +102,11 @@ def _looks_like(grid: Grid, kind: str) -> bool:
 
 
 def parts_of(book: Path) -> dict[str, Path]:
-    """Each sheet or layer, as `read_source` takes it."""
+    """Each sheet, layer or matrix, as `read_source` takes it."""
     if book.suffix.lower() in GIS:
         from networks.formats.gis import layer_names as part_names
+    elif book.suffix.lower() == ".omx":
+        from networks.formats.omx import matrix_names as part_names
     else:
         from networks.formats.workbook import sheet_names as part_names
 

@@ -53,17 +53,35 @@ def read_network(path: str | PathLike[str], encoding: str | None = None) -> Tabl
     )
 
 
-def _read_folder(folder: Path, name: str, log: Log) -> Tables:
+def read_named_parts(
+    folder: Path, parts: Mapping[str, Path], headers: Mapping[str, Mapping[str, str]], encoding: str | None
+) -> Tables:
+    """As if the folder's tables had these names, such as stations, and by file these other headers."""
+    return _read_folder(folder, "The files", Log(encoding=encoding, headers=headers), parts)
+
+
+def _read_folder(folder: Path, name: str, log: Log, parts: Mapping[str, Path] | None = None) -> Tables:
     if (folder / "summary.json").is_file() and (folder / "inputs" / SETTINGS_FILE).is_file():
         raise refusal(name, "is a result, not a network", f"Its network is the folder {name}/inputs.")
     toml, settings = settings_file(folder), read_settings(folder, log)
     log = replace(log, encoding=log.encoding or settings.get("encoding"))
+    if parts is None:
+        name, parts = _parts_by_name(folder, name)
+    tables = _read_parts(name, parts, settings, log)
+    if toml is None or Path(NOTES_FILE).stem in parts:
+        return tables
+    if folder.name == "inputs" and (folder.parent / "solution.npz").is_file():
+        return format1.with_all_links_as_roads(tables)
+    return format1.from_commented_settings(tables, read_text(toml, Log(toml.name, encoding=log.encoding)))
+
+
+def _parts_by_name(folder: Path, name: str) -> tuple[str, dict[str, Path]]:
+    """The folder's tables or, under its name, those of a workbook that stands alone in it."""
     files: dict[str, list[Path]] = {}
+    toml = settings_file(folder)
     for file in visible(folder):
-        if file.suffix.lower() in ENDINGS and file != toml:
-            files.setdefault(file.name if file.suffix.lower() == ".toml" else file.stem.lower(), []).append(
-                file
-            )
+        if (suffix := file.suffix.lower()) in ENDINGS and file != toml:
+            files.setdefault(file.name if suffix == ".toml" else file.stem.lower(), []).append(file)
     parts, in_use = {}, [named(list(files), NAMES[kind]) for kind in (*KINDS, "settings")]
     for stem, alike in files.items():
         if len(alike) > 1 and (stem in in_use or SCHEMAS["markets"].is_number(stem)):
@@ -71,13 +89,8 @@ def _read_folder(folder: Path, name: str, log: Log) -> Tables:
         parts[stem] = alike[0]
     books = [file for file in parts.values() if file.suffix.lower() in BOOKS]
     if len(parts) == len(books) == 1 and not named(list(parts), KINDS):
-        name, parts = books[0].name, parts_of(books[0])
-    tables = _read_parts(name, parts, settings, log)
-    if toml is None or Path(NOTES_FILE).stem in parts:
-        return tables
-    if folder.name == "inputs" and (folder.parent / "solution.npz").is_file():
-        return format1.with_all_links_as_roads(tables)
-    return format1.from_commented_settings(tables, read_text(toml, Log(toml.name, encoding=log.encoding)))
+        return books[0].name, parts_of(books[0])
+    return name, parts
 
 
 def _read_geojson(path: Path) -> Tables:

@@ -1,6 +1,7 @@
 """A sheet of cells before anything is known of its header."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -20,6 +21,17 @@ class Grid:
         top = self.cells.iloc[:HEAD_ROWS].to_numpy(dtype=object)
         texts = as_text(pd.Series(top.ravel(), dtype=object)).to_numpy(dtype=object, na_value="")
         return texts.reshape(top.shape).tolist()
+
+    def renamed(self, headers: Mapping[str, str]) -> "Grid":
+        """With other words in the first row that has all of these headers."""
+        for position, row in enumerate(self.head() if headers else ()):
+            if headers.keys() <= set(row):
+                cells = self.cells.copy()
+                for column, header in enumerate(row):
+                    if header in headers:
+                        cells.iloc[position, column] = headers[header]
+                return replace(self, cells=cells)
+        return self
 
 
 def known_columns(row: list[str], schema: Schema) -> set[str]:

@@ -139,25 +139,22 @@ def _plain(cells: pa.ChunkedArray, name: str, marks: set[str], given: pd.Series,
     is_wrong = pc.and_not(pc.is_valid(cells), pc.or_(is_number, is_nothing))
     if len(found := given[is_unclear.to_numpy()]):
         remedy = "Write thousands without a mark (1234), or give decimals a fourth digit (1.2340)."
-        log.fault(
-            f"{name} is ambiguous: a decimal or thousands ({listed(found[:99], 3)})",
-            remedy,
-            found.index,
-            name,
-        )
+        problem = f"{name} is ambiguous: a decimal or thousands ({listed(found[:99], 3)})"
+        log.fault(problem, remedy, found.index, name, found)
     if len(found := given[is_wrong.to_numpy()]):
         remedy = "Give a plain number, without a unit."
-        log.fault(f"{name} is not a number ({listed(found[:99], 3)})", remedy, found.index, name)
+        log.fault(f"{name} is not a number ({listed(found[:99], 3)})", remedy, found.index, name, found)
     if len(found := given[is_nothing.to_numpy()]):
-        _report_nothing(listed(found[:99], 3), name, found.index, log)
+        _report_nothing(found, name, log)
     return pc.if_else(pc.and_not(is_number, is_unclear), cells, None)
 
 
-def _report_nothing(cells: str, name: str, rows: pd.Index, log: Log) -> None:
+def _report_nothing(found: pd.Series, name: str, log: Log) -> None:
     """An unknown cost would pass for none. Of a further mode, n/a says just what an empty cell does."""
+    cells, rows = listed(found[:99], 3), found.index
     if name.endswith("cost") or name == "fare":
         remedy = "Give the figure, or 0, or empty the cell if a rule is to fill it."
-        log.fault(f"{name} is not known ({cells})", remedy, rows, name)
+        log.fault(f"{name} is not known ({cells})", remedy, rows, name, found)
     else:
         rank = Rank.NOTE if name.startswith(("alt_time_", "alt_cost_")) else Rank.DOUBT
         log.note(f"{cells} in {name} is read as an empty cell.", rows, rank)

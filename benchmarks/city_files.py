@@ -1,14 +1,21 @@
 """A generated city as each kind of file that a planner may bring."""
 
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import netdesign
+from benchmarks.line_studies import line_study
 
 _CENTRE, _KM_PER_DEGREE = (-5.99, 37.39), 111.2
 _STOPS_PER_LINE, _HEADWAY, _SERVICE_HOURS = 20, 10, 18
+_MONEY = {"periods_per_year": 3000, "value_of_time": 12, "alt_cost_per_km": 0.3}  # for a business case
+_PROJECTS, _CAPITAL_PER_KM = 4, 2e6
+_CROWD = 1.5  # times the demand that a plan was designed for
 
 
 def placed_city(stations: int, seed: int) -> "netdesign.Network":
@@ -21,60 +28,108 @@ def placed_city(stations: int, seed: int) -> "netdesign.Network":
     return netdesign.Network.from_frames(placed, tables.links, tables.markets, **tables.settings)
 
 
-def write_studies(city: "netdesign.Network", free: "netdesign.Result", folder: Path) -> list[str]:
-    """The city under each kind of limit, sized by its free design so that each binds. Returns their names."""
-    tables, built = city.tables, free.links["capacity"].to_numpy()
-    links, usual = tables.links, float(np.median(built[built > 0]))
-    lumps = links["length"] * 0.2 * free.cost / links["length"].sum()
-    kinds = {
-        "two-way": (links, {"two_way": True}),
-        "a budget": (links, {"budget": free.cost / 2}),
-        "most riders": (links, {"budget": free.cost, "objective": "riders"}),
-        "capacity limits": (links.assign(max_capacity=2 * usual), {}),
-        "existing links": (links.assign(existing_capacity=np.where(built > 2 * usual, built / 2, 0.0)), {}),
-        "fixed costs": (links.assign(fixed_cost=lumps), {}),
-        "whole trains": (links, {"vehicle_capacity": round(usual / 3)}),
-        "all at once": (
-            links.assign(fixed_cost=lumps),
-            {"two_way": True, "budget": free.cost / 2, "vehicle_capacity": round(usual / 3)},
-        ),
-    }
-    for name, (its_links, settings) in kinds.items():
-        network = netdesign.Network.from_frames(
-            tables.stations, its_links, tables.markets, **(tables.settings | settings)
+class CityFiles:
+    """Writes each of a city's files to the working folder, by its name, when a task first needs it."""
+
+    def __init__(self, stations: int, seed: int) -> None:
+        self._city = placed_city(stations, seed)
+        self._writers: dict[str, Callable[[Path], object]] = {
+            "city": self._city.save,
+            "city.xlsx": partial(netdesign.export, self._city),
+            "gmns": partial(netdesign.export, self._city),
+            "tntp": partial(_write_tntp, self._city),
+            "gtfs": partial(_write_gtfs, self._city),
+            "matrix": partial(_write_matrix, self._city),
+            "budget": lambda path: self._variant(budget=self._free.cost / 2, two_way=True).save(path),
+            "welfare": lambda path: self._variant(objective="welfare", **_MONEY).save(path),
+            "lumps": self._write_lumps,
+            "projects": lambda path: self._with_projects().save(path),
+            "stages": self._write_stages,
+            "new-stations": self._write_new_stations,
+            "result": lambda path: self._free.save(path),
+            "capacities.csv": self._write_capacities,
+            "lines": lambda path: self._lines.save(path),
+            "crowded": lambda path: self._lines.with_settings(demand_factor=_CROWD).save(path),
+            "line-result": lambda path: self._plan.save(path),
+            "plan.csv": lambda path: self._plan.lines.to_csv(path, index=False),
+        }
+
+    def write(self, names: Iterable[str]) -> None:
+        """Words that name none of its files are passed over."""
+        for name in (each.partition("/")[0] for each in names):
+            if name in self._writers and not Path(name).exists():
+                self._writers[name](Path(name))
+
+    @cached_property
+    def _free(self) -> "netdesign.Result":
+        """It sizes each limit, so that the limit binds."""
+        return netdesign.design(self._city)
+
+    @cached_property
+    def _lines(self) -> "netdesign.Network":
+        return line_study(self._city, 1 + len(self._city.stations) // 100, **_MONEY)
+
+    @cached_property
+    def _plan(self) -> "netdesign.Result":
+        return netdesign.design(self._lines)
+
+    def _variant(self, links: pd.DataFrame | None = None, **settings: Any) -> "netdesign.Network":
+        tables = self._city.tables
+        links = tables.links if links is None else links
+        return netdesign.Network.from_frames(
+            tables.stations, links, tables.markets, **(tables.settings | settings)
         )
-        network.save(folder / name)
-    return list(kinds)
 
+    def _write_lumps(self, path: Path) -> None:
+        links, built, cost = self._city.tables.links, self._free.links["capacity"], self._free.cost
+        links = links.assign(fixed_cost=links["length"] * 0.2 * cost / links["length"].sum())
+        train = round(built[built > 0].median() / 3)
+        self._variant(links, two_way=True, budget=cost / 2, vehicle_capacity=train).save(path)
 
-def write_sources(city: "netdesign.Network", folder: Path) -> None:
-    """A subfolder for each format that `import` reads."""
-    netdesign.export(city, folder / "gmns")
-    writers = {
-        "tntp": _write_tntp,
-        "gtfs": _write_gtfs,
-        "three-tables": _write_three,
-        "matrix": _write_matrix,
-    }
-    for name, write in writers.items():
-        (folder / name).mkdir()
-        write(city, folder / name)
+    def _with_projects(self, **settings: Any) -> "netdesign.Network":
+        """The free design's inner third exists, and the rest of it is a project in each direction."""
+        stations, links, built = self._city.stations, self._city.links, self._free.links["capacity"]
+        built = built.to_numpy().reshape(-1, 2).max(axis=1).repeat(2)  # a link follows its opposite
+        outer = np.maximum(links.tail, links.head)  # stations are numbered outwards
+        bearing = np.arctan2(stations.lat - _CENTRE[1], stations.lon - _CENTRE[0])[outer]
+        sector = (_PROJECTS * (bearing / (2 * np.pi) + 0.5)).astype(int).astype(str)
+        exists = outer < len(stations) // 3
+        table = self._city.tables.links.assign(
+            existing_capacity=built * exists,
+            project=np.where(exists, "", sector),
+            capital_cost=_CAPITAL_PER_KM * links.length,
+        )
+        return self._variant(table[built > 0], two_way=True, periods_per_year=3000, **settings)
+
+    def _write_stages(self, path: Path) -> None:
+        capital = _CAPITAL_PER_KM * len(self._city.stations) / 4
+        self._with_projects(stages=dict.fromkeys((2030, 2035, 2040), capital)).save(path)
+
+    def _write_new_stations(self, path: Path) -> None:
+        """Every tenth station has no trips."""
+        tables = self._city.tables
+        is_new = tables.markets[["origin", "destination"]].isin(set(tables.stations["id"][9::10])).any(axis=1)
+        rules = {"estimate_demand": True, "fare_flat": 1.5, "alt_speed": 22}
+        netdesign.Network.from_frames(
+            tables.stations, tables.links, tables.markets[~is_new], **(tables.settings | rules)
+        ).save(path)
+
+    def _write_capacities(self, path: Path) -> None:
+        """The free design, with its busiest link nearly shut."""
+        edited = self._free.links[["from", "to", "capacity", "delay"]].copy()
+        edited.loc[self._free.links["flow"].idxmax(), "capacity"] = 1.0
+        edited.to_csv(path, index=False)
 
 
 def _write_matrix(city: "netdesign.Network", folder: Path) -> None:
+    folder.mkdir()
     city.tables.stations.to_csv(folder / "stations.csv", index=False)
     trips = city.tables.markets.pivot_table("demand", "origin", "destination", fill_value=0)
     trips.to_csv(folder / "demand.csv")
 
 
-def _write_three(city: "netdesign.Network", folder: Path) -> None:
-    tables = city.tables
-    tables.stations[["id", "lat", "lon"]].to_csv(folder / "city_nodes.txt", index=False)
-    tables.links[["from", "to", "time"]].to_csv(folder / "city_links.txt", index=False)
-    tables.markets[["origin", "destination", "demand"]].to_csv(folder / "city_demand.txt", index=False)
-
-
 def _write_tntp(city: "netdesign.Network", folder: Path) -> None:
+    folder.mkdir()
     stations, links, markets = city.stations, city.links, city.markets
     nodes = pd.DataFrame({"Node": np.arange(len(stations)) + 1, "X": stations.lon, "Y": stations.lat})
     nodes.to_csv(folder / "city_node.tntp", sep="\t", index=False)
@@ -98,6 +153,7 @@ def _write_tntp(city: "netdesign.Network", folder: Path) -> None:
 
 def _write_gtfs(city: "netdesign.Network", folder: Path) -> None:
     """Lines that fan out from the centre, with trains in both directions all day."""
+    folder.mkdir()
     stations = city.stations
     by_bearing = np.argsort(np.arctan2(stations.lat - _CENTRE[1], stations.lon - _CENTRE[0]))
     lines = [np.union1d(0, part) for part in np.array_split(by_bearing, len(stations) // _STOPS_PER_LINE)]

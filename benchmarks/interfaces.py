@@ -1,8 +1,10 @@
 """All that a user can call, through Python, the command line and the web app. Run it on a quiet machine.
 
-python -m benchmarks.interfaces [--write] [--stations 25,250,1000] [--only PATTERN]
+python -m benchmarks.interfaces [--write] [--through python,command,app] [--stations 25,250,1000]
+                                [--only PATTERN]
 
-It prints a Markdown table of seconds. With --write, it also replaces that table in docs/benchmarks.md.
+It prints a Markdown table of seconds. --write puts those that it measured into docs/benchmarks.md, and
+leaves the others there as they are.
 """
 
 import argparse
@@ -10,41 +12,37 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import chdir
+from contextlib import ExitStack, chdir
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
 import netdesign
-from benchmarks.app_user import AppUser, app_user
-from benchmarks.city_files import placed_city, write_sources, write_studies
-from benchmarks.common import markdown, timed, write_table
-from netdesign.web.uploads import KINDS
+from benchmarks.city_files import CityFiles
+from benchmarks.common import PAGE, markdown, timed, write_table
 
-SEED = 733  # of the cities; only BLOCC's damping under limits was chosen with them in view
-MOST_FOR_LIMITED_BLOCC = 250  # stations; 1,000 take five minutes through each interface
-FORMATS = ("gmns", "tntp", "gtfs", "three-tables", "matrix")
-PAGES = ("Settings", "Links", "Design", "What if", "Compare", "Network")
+if TYPE_CHECKING:
+    from benchmarks.app_user import AppUser
 
-Action = Callable[[], object]
+SEED = 2027  # of the cities, on which nothing was tuned
+INTERFACES = ("python", "command", "app")
+SIZES = (25, 250, 1000)
+HEADING = "Seconds: Python / command / app"
+
+Cells = dict[tuple[str, int, str], str]  # by task, stations and interface
 
 
 class Task(NamedTuple):
-    """One job, from files to files. `in_app` makes ready for it, and returns the step to time."""
+    """One job, from files to files. Its command names the files that it needs."""
 
     name: str
-    in_python: Callable[[Path], object] | None = None  # given a new path to write to
-    command: tuple[str, ...] = ()  # with OUT for that path
-    in_app: Callable[[AppUser], Action] | None = None
-
-
-def upload(kind: str, path: str, user: AppUser) -> Action:
-    user.choose_files(KINDS[kind].name, sorted(Path(path).iterdir()) if Path(path).is_dir() else [Path(path)])
-    return partial(user.press, "Open the files")
+    in_python: Callable[[Path], object]  # given a new path to write to
+    command: tuple[str, ...]  # with OUT for that path
+    in_app: Callable[["AppUser"], float | None] | None = None  # returns its seconds
+    most_stations: int = max(SIZES)  # less for a task that only repeats the long searches of others
 
 
 def reading_tasks() -> Iterator[Task]:
@@ -53,146 +51,179 @@ def reading_tasks() -> Iterator[Task]:
         "new",
         partial(netdesign.new_study, stations),
         ("new", stations, "--out", "OUT"),
-        partial(upload, "stations", stations),
+        lambda user: user.open("stations", stations),
     )
-    for name in FORMATS:
+    for name in ("gmns", "tntp", "gtfs", "matrix"):
         source, options = ("matrix/demand.csv", {"stations": stations}) if name == "matrix" else (name, {})
         yield Task(
-            f"import {name}",
+            f"import {name}" + ", with its lines" * (name == "gtfs"),
             partial(netdesign.import_network, name, source, **options),
             ("import", name, source, "--out", "OUT", *(f"--{key}={value}" for key, value in options.items())),
-            partial(upload, name, name),
+            lambda user, name=name: user.open(name, name),
         )
-    for name, study in {"check": "city", "check a workbook": "city.xlsx"}.items():
+    checks = {"check": "city", "check a workbook": "city.xlsx", "check, estimating demand": "new-stations"}
+    for name, study in checks.items():
         yield Task(
             name,
             lambda _, study=study: netdesign.check(study),
             ("check", study),
-            partial(upload, "network", study),
+            lambda user, study=study: user.open("network", study),
         )
 
 
-def design_task(study: str, gamma: float | None = None) -> Task:
-    def in_app(user: AppUser) -> Action:
-        upload("network", study, user)()
-        user.go("Design")
-        user.set_gamma(gamma)
-        return partial(user.press, "Design the network")
-
+def design_task(name: str, study: str, gamma: float | None = None, most_stations: int = max(SIZES)) -> Task:
     return Task(
-        "design" + (f", gamma {gamma}" if gamma else "") + ("" if study == "city" else f", {study}"),
+        name,
         lambda out: netdesign.design(study, gamma=gamma).save(out),
         ("design", study, "--out", "OUT", *([f"--gamma={gamma}"] if gamma else [])),
-        in_app,
+        lambda user: user.design(study, gamma),
+        most_stations,
     )
 
 
-def result_tasks() -> Iterator[Task]:
-    """In the app, these follow the design of the free city."""
-
-    def download(label: str, user: AppUser) -> Action:
-        user.go("Design")
-        return partial(user.download, label)
-
-    def turn(before: str, page: str, user: AppUser) -> Action:
-        user.go(before)
-        return partial(user.go, page)
-
-    def what_if(user: AppUser) -> Action:
-        user.go("What if")
-        user.set_first_capacity(1)
-        return partial(user.press, "Evaluate")
-
-    def compare(user: AppUser) -> Action:
-        user.go("Compare")
-        user.choose("Setting", "cost_factor")
-        user.page.get_by_label("Values", exact=True).fill("0.9, 1.1")
-        return partial(user.press, "Run the comparison")
-
-    yield Task(
-        "map",
-        lambda out: netdesign.open_result("result").map().save(out),
-        ("map", "result", "--out", "OUT"),
-        partial(download, "Map"),
+def evaluation_task(name: str, study: str, kind: str, table: str) -> Task:
+    return Task(
+        name,
+        lambda out: netdesign.evaluate(study, **{kind: table}).save(out),
+        ("evaluate", study, f"--{kind}", table, "--out", "OUT"),
+        lambda user: user.evaluate(study, table),
     )
-    for ending, label in {
-        ".xlsx": "Excel",
-        ".gpkg": "GeoPackage",
-        ".geojson": "",
-        ".omx": "",
-        ".gmns": "",
-    }.items():
-        yield Task(
-            f"export {ending[1:]}",
-            lambda out, ending=ending: netdesign.export("result", f"{out}{ending}"),
-            ("export", "result", f"OUT{ending}"),
-            partial(download, label) if label else None,
-        )
-    yield Task(
-        "evaluate",
-        lambda out: netdesign.evaluate("city", "edited.csv").save(out),
-        ("evaluate", "city", "--capacities", "edited.csv", "--out", "OUT"),
-        what_if,
+
+
+def export_task(result: str, ending: str) -> Task:
+    return Task(
+        f"export {ending.split('.')[1]}",
+        lambda out: netdesign.export(result, f"{out}{ending}"),
+        ("export", result, f"OUT{ending}"),
+        lambda user: user.download(result, ending),
     )
-    yield Task(
-        "compare two scenarios",
-        lambda out: netdesign.compare("city", vary={"cost_factor": [0.9, 1.1]}, out=out),
-        ("compare", "city", "--vary", "cost_factor=0.9,1.1", "--out", "OUT"),
-        compare,
+
+
+def map_task(name: str, result: str) -> Task:
+    return Task(
+        name,
+        lambda out: netdesign.open_result(result).map().save(out),
+        ("map", result, "--out", "OUT"),
+        lambda user: user.download(result, "map"),
     )
-    for place, page in enumerate(PAGES):
-        yield Task(f"open the page {page}", in_app=partial(turn, PAGES[place - 1], page))
 
 
-def prepared_tasks(stations: int) -> list[Task]:
-    """Writes their files to the working folder."""
-    city = placed_city(stations, SEED)
-    free = netdesign.design(city)
-    city.save("city")
-    netdesign.export(city, "city.xlsx")
-    free.save("result")
-    edited = free.links[["from", "to", "capacity", "delay"]].copy()
-    edited.loc[free.links["flow"].idxmax(), "capacity"] = 1.0
-    edited.to_csv("edited.csv", index=False)
-    write_sources(city, Path())
-    limited = [design_task(study) for study in write_studies(city, free, Path())]
-    under_limits = [design_task("a budget", gamma=3)] if stations <= MOST_FOR_LIMITED_BLOCC else []
-    gammas = [*under_limits, design_task("city", gamma=3)]
-    return [*reading_tasks(), *limited, *gammas, design_task("city"), *result_tasks()]
+def comparison_task(name: str, study: str) -> Task:
+    return Task(
+        name,
+        lambda out: netdesign.compare(study, vary={"cost_factor": [0.9, 1.1]}, out=out),
+        ("compare", study, "--vary", "cost_factor=0.9,1.1", "--out", "OUT"),
+        lambda user: user.compare(study, "cost_factor", [0.9, 1.1]),
+        most_stations=250,
+    )
 
 
-def measured(task: Task, user: AppUser) -> list[float | None]:
-    """Seconds in Python, as a whole command and in the app; None where the task has no such form."""
+TASKS = (
+    *reading_tasks(),
+    design_task("design", "city"),
+    design_task("design, gamma 3", "city", gamma=3),
+    design_task("design, welfare", "welfare", most_stations=250),
+    design_task("design, two-way on a budget", "budget"),
+    design_task("design, fixed costs and whole trains too", "lumps"),
+    design_task("design, projects", "projects", most_stations=250),
+    design_task("design, projects in stages", "stages"),
+    design_task("design lines", "lines"),
+    evaluation_task("evaluate capacities", "city", "capacities", "capacities.csv"),
+    evaluation_task("evaluate lines", "lines", "lines", "plan.csv"),
+    evaluation_task("evaluate crowded lines", "crowded", "lines", "plan.csv"),
+    Task(
+        "open a result of lines",
+        lambda _: str(netdesign.open_result("line-result")),
+        ("explain", "line-result"),
+    ),
+    map_task("map of capacities", "result"),
+    map_task("transit map", "line-result"),
+    Task(
+        "report with the business case",
+        lambda out: netdesign.open_result("line-result").report().save(out),
+        ("line-result",),  # no command writes it alone
+        lambda user: user.download("line-result", "report"),
+    ),
+    *(export_task("result", ending) for ending in (".xlsx", ".gpkg", ".omx")),
+    export_task("line-result", ".gtfs.zip"),
+    comparison_task("compare two scenarios", "city"),
+    comparison_task("compare two scenarios of lines", "lines"),
+)
+
+
+def seconds(task: Task, interface: str, user: "AppUser | None") -> float | None:
+    """None where the task has no such form. A command is timed as a whole process."""
     with tempfile.TemporaryDirectory() as scratch:
-        words = [word.replace("OUT", f"{scratch}/command") for word in task.command]
-        command = [sys.executable, "-m", "netdesign", *words]
-        return [
-            timed(partial(task.in_python, Path(scratch, "python")))[0] if task.in_python else None,
-            timed(partial(subprocess.check_output, command))[0] if words else None,
-            user.seconds(task.in_app(user)) if task.in_app else None,
-        ]
+        if interface == "python":
+            return timed(partial(task.in_python, Path(scratch, "out")))[0]
+        if interface == "app":
+            return task.in_app and task.in_app(user)
+        words = [word.replace("OUT", f"{scratch}/out") for word in task.command]
+        run = partial(subprocess.check_output, [sys.executable, "-m", "netdesign", *words])
+        return timed(run)[0] if len(words) > 1 else None
+
+
+def measured(tasks: list[Task], sizes: list[int], interfaces: list[str]) -> Cells:
+    """A small city goes first and is not reported, so that kernels and libraries are loaded."""
+    cells: Cells = {}
+    for place, stations in enumerate([min(SIZES), *sizes]):
+        with tempfile.TemporaryDirectory() as folder, chdir(folder), ExitStack() as stack:
+            files, user = CityFiles(stations, SEED), None
+            if "app" in interfaces and place:
+                from benchmarks.app_user import app_user
+
+                user = stack.enter_context(app_user())
+            for task in (each for each in tasks if stations <= each.most_stations):
+                files.write(task.command)
+                for interface in interfaces if place else ["python"]:
+                    taken = seconds(task, interface, user)
+                    if place:
+                        cells[task.name, stations, interface] = text = f"{taken:.2f}" if taken else "-"
+                        print(f"{task.name}, {stations} stations, {interface}: {text}", file=sys.stderr)
+    return cells
+
+
+def written() -> Cells:
+    """Those on the page."""
+    lines = PAGE.read_text(encoding="utf-8").partition("<!-- interfaces -->\n")[2].partition("\n\n")[0]
+    heading, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines.splitlines())
+    sizes = [int(re.sub(r"\D", "", column)) for column in heading[1:]]
+    return {
+        (name, stations, interface): text
+        for name, *row in rows
+        for stations, cell in zip(sizes, row, strict=True)
+        for interface, text in zip(INTERFACES, cell.split(" / "), strict=False)
+        if cell
+    }
+
+
+def table_of(cells: Cells) -> str:
+    rows: dict[str, dict[str, str]] = {}
+    for stations in sorted({stations for _, stations, _ in cells}):
+        for task in TASKS:
+            texts = [cells.get((task.name, stations, interface)) for interface in INTERFACES]
+            if any(texts):
+                rows.setdefault(task.name, {})[f"{stations:,} stations"] = " / ".join(x or "-" for x in texts)
+    return markdown(
+        pd.DataFrame({HEADING: task.name} | rows[task.name] for task in TASKS if task.name in rows)
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--stations", default="25,250,1000")
+    parser.add_argument("--through", default=",".join(INTERFACES))
+    parser.add_argument("--stations", default=",".join(map(str, SIZES)))
     parser.add_argument("--only", default="", metavar="PATTERN", help="the tasks whose names match it")
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
-    cells: dict[str, dict[str, str]] = defaultdict(dict)
-    for place, stations in enumerate(map(int, options.stations.split(","))):
-        with tempfile.TemporaryDirectory() as folder, chdir(folder), app_user() as user:
-            tasks = [task for task in prepared_tasks(stations) if re.search(options.only, task.name)]
-            for task in tasks if place == 0 else []:  # loads the kernels and the formats' libraries
-                measured(task._replace(command=()), user)
-            for task in tasks:
-                text = " / ".join("-" if each is None else f"{each:.2f}" for each in measured(task, user))
-                cells[task.name][f"{stations:,} stations"] = text
-                print(f"{stations} stations, {task.name}: {text}", file=sys.stderr)
-    table = markdown(pd.DataFrame(cells).T.fillna("").reset_index(names="Seconds: Python / command / app"))
-    print(table)
+    interfaces = options.through.split(",")
+    if unknown := set(interfaces) - set(INTERFACES):
+        parser.error(f"there is no interface {', '.join(unknown)}")
+    tasks = [task for task in TASKS if re.search(options.only, task.name)]
+    cells = measured(tasks, [int(each) for each in options.stations.split(",")], interfaces)
+    print(table_of(cells))
     if options.write:
-        write_table("interfaces", table)
+        write_table("interfaces", table_of(written() | cells))
 
 
 if __name__ == "__main__":

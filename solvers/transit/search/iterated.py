@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from math import ceil
 
 import numpy as np
 
@@ -29,6 +30,7 @@ from solvers.transit.verify import verified
 
 SETTINGS = SearchSettings()
 _BLOCKS = 16  # of a large network's origins, for threads to take in turn
+_SHORTEST = 0.3  # of a usual run, where the effort asked for is less than one: enough to rank sets of works
 _SPARE_ROUNDS = 5  # of runs between two polishes, in spare time
 
 
@@ -116,6 +118,7 @@ class _SearchLoop:
         problem, work, threads = units.problem, units.problem.travel.graph.work, options.threads
         self._unit, self._control, self._settings = units.objective, control, settings
         runs, patience, effort, stretch = _allowance(problem, settings)
+        effort *= float(np.clip(runs * options.effort, _SHORTEST, 1.0))
         self._allowance = max(round(runs * options.effort), 1), patience * options.effort, effort, stretch
         count, blocks = (1, _BLOCKS) if _is_large(problem, settings) else (settings.chains, 1)
         self._pool = pool if work >= settings.tiny_work and blocks == 1 else None
@@ -127,6 +130,7 @@ class _SearchLoop:
             kind(Annealer(problem, control, blocks, pool if blocks > 1 else None, threads), settings, random)
             for random in np.random.default_rng(options.seed).spawn(count)
         ]
+        self._polishes = ceil(min(options.effort, 1.0) * count)
         self._elite: list[Candidate] = []
         self._starts: list[Candidate] = []  # they join after the first run, so that the first runs start anew
         self._objectives: list[float] = []
@@ -149,7 +153,7 @@ class _SearchLoop:
             doubt = (self._bound - best) / (abs(best - unbuilt) or 1e-30) / settings.usual_gap
         stretch = float(np.clip(doubt, 1.0, most_stretch))
         self._perform(partial(self._explored, effort), int(runs * (stretch - 1)), patience * stretch, enough)
-        self._perform(partial(self._polished, min(effort, 1.0)), len(self._chains))
+        self._perform(partial(self._polished, min(effort, 1.0)), self._polishes)
         while self._control.time_limit is not None and not self._control.stop:
             if self.runs - self._last_gain >= settings.restart_after:
                 self._elite, self._last_gain = [], self.runs

@@ -8,7 +8,6 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from netdesign.inputs.pairing import opposite_rows
 from netdesign.inputs.records import Columns, Links, Stations, Texts
 from netdesign.inputs.settings import LARGEST, Settings
 from netdesign.inputs.sheet import Sheet
@@ -38,12 +37,6 @@ class Lines(Columns):
 
     def route(self, line: int) -> Ints:
         return self.links[self.start[line] : self.start[line + 1]]
-
-
-def ways_back(links: Links) -> Ints:
-    """Each link's opposite, or -1."""
-    is_paired = links.twin != np.arange(len(links))
-    return links.twin if is_paired.all() else opposite_rows(links.tail, links.head, links.id)
 
 
 def read_lines(
@@ -177,7 +170,7 @@ class _Routes:
     """From each row's stations to its links."""
 
     def __init__(self, sheet: Sheet, stations: Stations, links: Links) -> None:
-        self._sheet, self._stations, self._links, self._back = sheet, stations, links, ways_back(links)
+        self._sheet, self._stations, self._links = sheet, stations, links
         self._between: dict[tuple[int, int], list[int]] = {}
         # Unless it names one of parallel links, a line takes the quickest that exists, or else is allowed.
         order = np.lexsort((links.time, links.existing_capacity <= 0, ~links.is_allowed, links.is_walk))
@@ -205,11 +198,11 @@ class _Routes:
         if not found:
             raise _fault(f"no link goes {hop}", "List every station between them, or add the link.")
         link = next((link for link in found if links.id[link] in named), found[0])
-        if not is_one_way and self._back[link] < 0:
+        if not is_one_way and links.back[link] < 0:
             raise _fault(
                 f"the link {hop} has no way back", "Set two_way, add that link, or give one_way = 1."
             )
-        ways = [link] if is_one_way else [link, self._back[link]]
+        ways = [link] if is_one_way else [link, links.back[link]]
         if links.is_walk[ways].any():
             raise _fault(f"the link {hop} is a walk", "Add a link that vehicles may use, or go another way.")
         if not links.is_allowed[ways].all():

@@ -4,12 +4,12 @@ from collections import defaultdict, deque
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from netdesign.inputs.records import Texts
 from solvers.arrays import Ints
 
 
-def opposite_rows(tail: Ints, head: Ints, ids: Texts) -> Ints:
+def opposite_rows(tail: Ints, head: Ints, ids: NDArray[np.object_]) -> Ints:
     """For each row the row of its other direction, or -1.
 
     Among parallel links, those that share an id belong together; the others pair off in their order.

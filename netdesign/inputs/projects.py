@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csgraph
 
-from netdesign.inputs.lines import ways_back
 from netdesign.inputs.records import Columns, Links, Texts
 from netdesign.inputs.sheet import Sheet
 from networks.errors import listed
@@ -58,7 +57,7 @@ def is_candidate(links: Links) -> Flags:
 
 def built_with(links: Links, has_lines: bool) -> Ints:
     """The link that opens together with each, which is itself where a direction may stand alone."""
-    back = ways_back(links) if has_lines else links.twin
+    back = links.back if has_lines else links.twin
     return np.where(back >= 0, back, np.arange(len(links)))
 
 

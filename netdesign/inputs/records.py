@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from netdesign.inputs.pairing import opposite_rows
 from solvers.arrays import Flags, Floats, Ints
 
 Texts = NDArray[np.object_]
@@ -133,6 +134,12 @@ class Links(Columns):
     def is_allowed(self) -> Flags:
         """False for a forbidden link, and under two_way for its opposite too."""
         return np.minimum(self.max_capacity, self.max_capacity[self.twin]) > 0
+
+    @cached_property
+    def back(self) -> Ints:
+        """Each link's opposite, or -1, with or without two_way."""
+        is_paired = self.twin != np.arange(len(self))
+        return self.twin if is_paired.all() else read_only(opposite_rows(self.tail, self.head, self.id))
 
     def reach(self, chosen: Flags) -> Flags:
         """Per station: whether one of these links begins or ends there."""

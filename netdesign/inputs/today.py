@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from netdesign.inputs.lines import read_lines, ways_back
+from netdesign.inputs.lines import read_lines
 from netdesign.inputs.network_data import NetworkData
 from netdesign.inputs.rules import Rules
 from netdesign.inputs.settings import LINE_COSTS, LINES, SPECS, setting_fault
@@ -27,7 +27,7 @@ def with_lines(network: NetworkData, sheet: Sheet, rules: Rules) -> NetworkData:
     line = np.repeat(np.arange(len(lines)), np.diff(lines.start))
     places = (lines.departures * np.nan_to_num(lines.vehicle_capacity, posinf=1.0))[line]
     back = ~lines.one_way[line]
-    run = np.append(lines.links, ways_back(links)[lines.links[back]])
+    run = np.append(lines.links, links.back[lines.links[back]])
     today = np.bincount(run, np.append(places, places[back]), len(links))
     if len(
         unused := links.id[(links.existing_capacity > 0) & (today + today[links.twin] == 0) & ~links.is_walk]

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from netdesign.inputs.lines import ways_back
 from netdesign.inputs.network_data import NetworkData
 from solvers.arrays import Flags, Floats, Ints
 from solvers.control import Stop
@@ -153,13 +152,9 @@ class Outcome(ABC):
         return np.append(links[self.link_fixed_cost > 0], stations[self.station_fixed_cost > 0])
 
     @cached_property
-    def ways_back(self) -> Ints:
-        return ways_back(self.network.links)
-
-    @cached_property
     def new_track(self) -> Flags:
         """Links that are built where none exists. Of a pair that is built both ways, only the first."""
-        links, back = self.network.links, self.ways_back
+        links, back = self.network.links, self.network.links.back
         is_new = (self.capacity > 0) & (
             np.maximum(links.existing_capacity, links.existing_capacity[links.twin]) <= 0
         )

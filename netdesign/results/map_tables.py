@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from maps.layers import largest
-from netdesign.inputs.lines import Lines, ways_back
+from netdesign.inputs.lines import Lines
 from netdesign.inputs.network_data import NetworkData
 from netdesign.model.lines.outcome import LineOutcome
 from netdesign.model.lines.plans import plan_of
@@ -79,7 +79,7 @@ def lines(network: NetworkData, result: ResultData | None) -> tuple[pd.DataFrame
     """The lines and their segments: the result's, or else today's. None unless this is a line study."""
     if (today := network.lines) is None:
         return None
-    before = segments_of(plan_of(today, today), ways_back(network.links))
+    before = segments_of(plan_of(today, today), network.links.back)
     if result is None:
         table = pd.DataFrame({name: getattr(today, name) for name in ("id", "name", "departures")})
         return table.assign(

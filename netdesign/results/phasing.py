@@ -127,7 +127,7 @@ def _without(program: Program, design: Outcome, removed: Flags) -> Outcome:
 
 def _is_ridden(design: Outcome) -> Flags:
     """In either direction."""
-    return (design.flow > 0) | np.append(design.flow > 0, False)[design.ways_back]
+    return (design.flow > 0) | np.append(design.flow > 0, False)[design.network.links.back]
 
 
 def _own_figures(

@@ -96,7 +96,7 @@ def _opening_years(result: ResultData, rows: pd.DataFrame) -> dict[str, list[str
 
 def _works(result: ResultData) -> Iterator[Section]:
     network, design = result.network, result.outcome
-    links, name, back = network.links, network.stations.name, design.ways_back
+    links, name, back = network.links, network.stations.name, network.links.back
     built = np.flatnonzero(design.new_track)
     if not len(built):
         return

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from netdesign.inputs.lines import Lines, ways_back
+from netdesign.inputs.lines import Lines
 from netdesign.inputs.network_data import NetworkData
 from networks.distance import great_circle_km
 from networks.errors import InputError
@@ -64,7 +64,7 @@ def timetable(network: NetworkData, lines: Lines, hours: tuple[float, float]) ->
 
 
 def _ways(network: NetworkData, lines: Lines, hours: tuple[float, float]) -> Iterator[_Way]:
-    back, span = ways_back(network.links), hours[1] - hours[0]
+    back, span = network.links.back, hours[1] - hours[0]
     headways = network.settings.period_minutes / lines.departures
     rows = (np.ceil(span / headways) * (np.diff(lines.start) + 1) * (2 - lines.one_way)).sum()
     if rows > LIMITS["rows"]:

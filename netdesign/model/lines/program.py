@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from netdesign.inputs.lines import Lines, read_lines, ways_back
+from netdesign.inputs.lines import Lines, read_lines
 from netdesign.inputs.network_data import NetworkData
 from netdesign.inputs.sheet import read_sheet
 from netdesign.model.lines import adapting
@@ -143,7 +143,7 @@ def _travel(network: NetworkData, modelled: Ints) -> LineTravel:
     links, markets, settings = network.links, network.markets, network.settings
     is_walk, through = links.is_walk & links.is_allowed, network.stations.through
     return LineTravel(
-        track=Track(len(through), links.tail, links.head, links.time, ways_back(links), is_walk, through),
+        track=Track(len(through), links.tail, links.head, links.time, links.back, is_walk, through),
         origin=markets.origin[modelled],
         destination=markets.destination[modelled],
         demand=markets.demand[modelled],

@@ -25,7 +25,7 @@ def is_built(result: Result) -> Flags:
     outcome = result.outcome
     if result.network.lines is None:
         return outcome.added_capacity > 0
-    return (outcome.capacity > 0) & (result.network.links.existing_capacity <= 0)
+    return (outcome.capacity > 0) & ~result.network.links.exists
 
 
 def _penalised_profit(result: Result) -> float:

@@ -12,6 +12,8 @@ from netdesign.comparing.figures import is_built, tracks
 from netdesign.comparing.runs import Runs
 from netdesign.inputs.lines import JOIN
 from netdesign.model.lines.outcome import LineOutcome
+from netdesign.model.lines.today import places_today
+from netdesign.model.outcome import finite
 from netdesign.results.tables import station_ids
 from netdesign.wording import counted
 from solvers.arrays import Floats
@@ -26,10 +28,10 @@ def link_frequency(runs: Runs) -> pd.DataFrame:
             "from": station_ids(network, network.links.tail),
             "to": station_ids(network, network.links.head),
             "id": network.links.id,
-            "existing_capacity": network.links.existing_capacity,
+            "existing_capacity": finite(places_today(network)),
             "times_built": built,
             "share_built": built / max(len(added), 1),
-            "mean_added_capacity": np.where(np.isfinite(mean), mean, np.nan),  # vehicles may have no size
+            "mean_added_capacity": finite(mean),
         }
     )
 
@@ -45,7 +47,7 @@ def track_frequency(runs: Runs) -> pd.DataFrame:
             "name": name[links.tail[first]] + " \N{EN DASH} " + name[links.head[first]],
             "tail": links.tail[first],
             "head": links.head[first],
-            "exists": np.bincount(tracks(links), links.existing_capacity)[first] > 0,
+            "exists": np.bincount(tracks(links), links.exists)[first] > 0,
             "times_built": built,
             "places": added_per_track.sum(axis=1).to_numpy() / np.maximum(built, 1),
         }

@@ -61,7 +61,7 @@ def _unvisited(network: NetworkData) -> list[str]:
     unvisited = stations.id[trips == 0]
     if not len(unvisited):
         return []
-    has_track = network.links.reach(network.links.existing_capacity > 0)
+    has_track = network.links.reach(network.links.exists)
     has_basis = {"population", "jobs", "similar_to"} & set(network.tables.stations)
     setting = "" if network.settings.estimate_demand else "set estimate_demand = true, and "
     remedy = f" To estimate their trips, {setting}give them population and jobs, or a station in similar_to."

@@ -25,9 +25,8 @@ def network_to_graph(network: NetworkData) -> nx.MultiDiGraph:
     edges = links.to_frame().assign(
         **_costs(network, links, 1 + network.settings.two_way), geometry=links.geometry
     )
-    edges = edges.assign(
-        **{name: getattr(links, name) * 1.0 for name in ("is_road", "is_walk") if getattr(links, name).any()}
-    )
+    flags = {name: getattr(links, name) for name in ("is_road", "is_walk", "is_idle")}
+    edges = edges.assign(**{name: flag * 1.0 for name, flag in flags.items() if flag.any()})
     if network.projects is not None:
         edges["project"] = np.append(network.projects.id, "")[network.projects.of_link]
     graph.add_edges_from((row.pop("from"), row.pop("to"), row) for row in _records(edges))

@@ -173,7 +173,7 @@ class _Routes:
         self._sheet, self._stations, self._links = sheet, stations, links
         self._between: dict[tuple[int, int], list[int]] = {}
         # Unless it names one of parallel links, a line takes the quickest that exists, or else is allowed.
-        order = np.lexsort((links.time, links.existing_capacity <= 0, ~links.is_allowed, links.is_walk))
+        order = np.lexsort((links.time, ~links.exists, ~links.is_allowed, links.is_walk))
         for link, tail, head in zip(
             order.tolist(), links.tail[order].tolist(), links.head[order].tolist(), strict=True
         ):

@@ -52,7 +52,7 @@ class Projects(Columns):
 
 def is_candidate(links: Links) -> Flags:
     """The links that have yet to be built."""
-    return (np.maximum(links.existing_capacity, links.existing_capacity[links.twin]) <= 0) & ~links.is_walk
+    return ~links.exists & ~links.is_walk
 
 
 def built_with(links: Links, has_lines: bool) -> Ints:

@@ -127,6 +127,7 @@ class Links(Columns):
     twin: Ints  # the opposite link under two_way, otherwise the link itself
     is_road: Flags  # rules measure the other mode along these
     is_walk: Flags
+    is_idle: Flags  # the track is there, though nothing need run on it in the period
     geometry: Texts  # WKT in lon/lat, or None
     station_ids: Texts
 
@@ -134,6 +135,12 @@ class Links(Columns):
     def is_allowed(self) -> Flags:
         """False for a forbidden link, and under two_way for its opposite too."""
         return np.minimum(self.max_capacity, self.max_capacity[self.twin]) > 0
+
+    @property
+    def exists(self) -> Flags:
+        """Whether the track is there already, which under two_way holds for both directions alike."""
+        own = (self.existing_capacity > 0) | self.is_idle
+        return own | own[self.twin]
 
     @cached_property
     def back(self) -> Ints:

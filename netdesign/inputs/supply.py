@@ -80,6 +80,7 @@ def build_links(valid: ValidInput, rules: Rules) -> Links:
         twin=twin,
         is_road=sheet.numbers("is_road", 0.0)[row] > 0,
         is_walk=valid.is_walk[row],
+        is_idle=((sheet.numbers("is_idle", 0.0) > 0) & ~valid.is_walk)[row],
         geometry=_shapes(sheet.texts("geometry"), row),
         station_ids=valid.station_ids,
     )

@@ -187,6 +187,7 @@ def with_hint(cells: Texts, ids: Texts, stations: Sheet) -> Callable[[int], str]
 def _check_links(links: Sheet, tail: Ints, head: Ints) -> None:
     _check_amounts(links, (*_LINK_NUMBERS, "max_capacity"))
     links.reject_unless_flag("is_road", "the other mode goes that way too")
+    links.reject_unless_flag("is_idle", "the track is there but has no service in the period")
     links.reject_unless_flag("is_walk", "passengers go on foot")
     is_known = (tail >= 0) & (head >= 0)
     if not is_known.any():

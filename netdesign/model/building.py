@@ -12,9 +12,9 @@ from netdesign.inputs.records import Markets
 from netdesign.inputs.rules import Rules
 from netdesign.inputs.settings import APPRAISAL, SPECS, Settings
 from netdesign.inputs.supply import build_links, build_stations, require_known_capital
-from netdesign.inputs.today import with_lines
 from netdesign.inputs.validation import validate
 from netdesign.model.calibration import calibrate
+from netdesign.model.lines.today import with_lines
 from networks.notes import ranked
 from networks.stored.doubts import with_current_notes
 from networks.tables import Tables

@@ -154,16 +154,13 @@ class Outcome(ABC):
     @cached_property
     def new_track(self) -> Flags:
         """Links that are built where none exists. Of a pair that is built both ways, only the first."""
-        links, back = self.network.links, self.network.links.back
-        is_new = (self.capacity > 0) & (
-            np.maximum(links.existing_capacity, links.existing_capacity[links.twin]) <= 0
-        )
+        is_new, back = (self.capacity > 0) & ~self.network.links.exists, self.network.links.back
         return is_new & ~(is_new[back] & (back >= 0) & (back < np.arange(len(back))))
 
     @property
     def new_stations(self) -> Flags:
         links = self.network.links
-        return self.open_stations & ~links.reach(links.existing_capacity > 0)
+        return self.open_stations & ~links.reach(links.exists)
 
     @property
     def served(self) -> Flags:
@@ -206,3 +203,8 @@ class Outcome(ABC):
 
 def ratio(part: Floats, whole: Floats, otherwise: float = np.nan) -> Floats:
     return np.divide(part, whole, out=np.full(len(part), otherwise), where=(whole > 0) & (whole < np.inf))
+
+
+def finite(places: Floats) -> Floats:
+    """For a table, whose cell stays empty where vehicles have no size."""
+    return np.where(np.isfinite(places), places, np.nan)

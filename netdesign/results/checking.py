@@ -107,7 +107,7 @@ def check_report(network: NetworkData) -> CheckReport:
         name=network.name,
         stations=len(stations),
         links=len(links),
-        existing_links=int((links.existing_capacity > 0).sum()),
+        existing_links=int(((links.existing_capacity > 0) | links.is_idle).sum()),
         forbidden_links=int((~links.is_allowed).sum()),
         lines=None if network.lines is None else len(network.lines),
         components=tuple(sorted(map(tuple, groups), key=len, reverse=True)),

@@ -32,7 +32,7 @@ _UNITS = {
     "time, alt_time, access_time, delay, headway, round_trip_time": "minutes",
     "length": "km",
     "demand, capacity, flow, riders, boardings": "passengers per period; on a link, in one direction",
-    "any that says inf": "no limit, as where vehicles have no size",
+    "capacity or places, if empty": "no limit, as where vehicles have no size",
     "capacity_cost": "money per place and period",
     "fare, alt_cost": "money per trip",
     "fixed_cost, spending, revenue, cost, profit": "money per period",

@@ -11,6 +11,7 @@ import pandas as pd
 from netdesign.inputs.lines import Lines
 from netdesign.inputs.network_data import NetworkData
 from netdesign.inputs.sheet import Sheet
+from netdesign.model.outcome import finite
 from netdesign.results.colours import line_colours
 from netdesign.results.reporting import cautions
 from netdesign.results.result import ResultData
@@ -122,7 +123,7 @@ def _routes(network: NetworkData, lines: Lines, doubts: int) -> pd.DataFrame:
             "route_type": [MODES[mode][0][0] for mode in _modes(network, lines)],
             "route_color": colours,
             "route_text_color": np.where(luma > _LIGHT, "000000", "FFFFFF"),
-            "vehicle_capacity": np.where(np.isfinite(lines.vehicle_capacity), lines.vehicle_capacity, np.nan),
+            "vehicle_capacity": finite(lines.vehicle_capacity),
         }
     )
 

@@ -38,6 +38,8 @@ def _subsidy(own: Outcome, no_build: Outcome) -> float:
 def _load_factor(own: Outcome, _: Outcome) -> float:
     """Passenger-km per place-km; by minutes where a length is unknown."""
     links, is_open = own.network.links, own.capacity > 0
+    if np.isinf(own.capacity).any():
+        return np.nan
     weight = (links.time if np.isnan(links.length[is_open]).any() else links.length)[is_open]
     return _quotient(float(own.flow[is_open] @ weight), float(own.capacity[is_open] @ weight))
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from netdesign.inputs.lines import JOIN
 from netdesign.model.lines.outcome import LineOutcome
-from netdesign.model.outcome import ratio
+from netdesign.model.outcome import finite, ratio
 from netdesign.results.colours import line_colours
 from solvers.arrays import Floats
 from solvers.lines.plan import NEW
@@ -26,7 +26,7 @@ def lines_table(design: LineOutcome) -> pd.DataFrame:
             "headway": space.period / lines.departures,
             "name": pd.array(lines.name, dtype="str"),
             "colour": pd.array(line_colours(lines), dtype="str"),
-            "vehicle_capacity": np.where(np.isfinite(lines.vehicle_capacity), lines.vehicle_capacity, np.nan),
+            "vehicle_capacity": finite(lines.vehicle_capacity),
             "one_way": lines.one_way.astype(int),
             "status": pd.array(
                 ["new" if line.today == NEW else _STATUS[space.change(line)] for line in plan], dtype="str"
@@ -68,7 +68,7 @@ def segments_table(design: LineOutcome) -> pd.DataFrame:
             "flow": own.flow,
             "delay": own.delay,
             "direction": pd.array(np.where(segments.is_back, "back", "out"), dtype="str"),
-            "places": np.where(np.isfinite(segments.places), segments.places, np.nan),
+            "places": finite(segments.places),
             "load": _load(design),
             "boardings": own.boardings,
             "alightings": own.alightings,

@@ -54,7 +54,7 @@ def what_is_built(design: LineOutcome) -> list[str]:
             for tail, head in zip(links.tail[is_new], links.head[is_new], strict=True)
         ]
         said.append(f"New track: {km}{counted(len(pairs), 'link')} ({some(pairs)}).")
-    if links.existing_capacity.any() and len(opened := name[design.new_stations]):
+    if links.exists.any() and len(opened := name[design.new_stations]):
         said.append(f"New stations: {some(opened, 12)}.")
     return said
 

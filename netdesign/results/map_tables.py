@@ -10,9 +10,11 @@ from netdesign.inputs.lines import Lines
 from netdesign.inputs.network_data import NetworkData
 from netdesign.model.lines.outcome import LineOutcome
 from netdesign.model.lines.plans import plan_of
+from netdesign.model.lines.today import places_today
 from netdesign.model.outcome import Outcome
 from netdesign.results.colours import line_colours
 from netdesign.results.result import ResultData
+from netdesign.results.tables import link_status
 from solvers.arrays import Flags, Floats
 from solvers.lines.plan import Segments, segments_of
 
@@ -22,7 +24,7 @@ MARKETS_PER_LINK = 6
 def stations(network: NetworkData, result: ResultData | None) -> pd.DataFrame:
     own, links, markets = network.stations, network.links, network.markets
     x, y = (own.x, own.y) if own.lon is None else (own.lon, own.lat)
-    exists = links.existing_capacity > 0
+    exists = links.exists
     table = pd.DataFrame({"id": own.id, "name": own.name, "x": x, "y": y})
     table["capital_cost"] = np.where(links.reach(exists), np.nan, own.capital_cost)
     if result is None:
@@ -36,19 +38,17 @@ def stations(network: NetworkData, result: ResultData | None) -> pd.DataFrame:
 
 def links(network: NetworkData, result: ResultData | None) -> pd.DataFrame:
     own = network.links
-    exists = own.existing_capacity > 0
     if result is None:
-        status = np.select([own.is_walk, exists], ["walk", "existing"], "not built")
-        table = pd.DataFrame({"capacity": own.existing_capacity, "time": own.time, "length": own.length})
+        places = places_today(network)
+        status = link_status(network, places, np.zeros(len(own), dtype=bool))
+        table = pd.DataFrame({"capacity": places, "status": status, "time": own.time, "length": own.length})
     else:
         table = result.links
-        status = np.where(exists & (table["status"] == "not built"), "unused", table["status"])
     is_paired = own.twin != np.arange(len(own))
     capital = own.capital_cost + np.where(is_paired, own.capital_cost[own.twin], 0.0)
     return table.assign(
         **{name: getattr(own, name) for name in ("id", "tail", "head", "name", "geometry")},
-        status=status,
-        capital_cost=np.where(exists | exists[own.twin] | own.is_walk, np.nan, capital),
+        capital_cost=np.where(own.exists | own.is_walk, np.nan, capital),
         is_paired=is_paired,
     )
 

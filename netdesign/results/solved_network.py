@@ -53,8 +53,8 @@ def solved_network(tables: Tables, arrays: Mapping[str, Any]) -> NetworkData:
         }
         return prefixed(arrays, kind) | texts
 
-    stations = stored("stations")
-    links = Links(**stored("links"), station_ids=stations["id"])
+    stations, absent = stored("stations"), {"is_idle": np.zeros_like(arrays["links_is_walk"])}
+    links = Links(**absent | stored("links"), station_ids=stations["id"])
     return NetworkData(
         Stations(**stations, place=placing(Sheet(tables.stations, ""), links, stations["through"])),
         links,

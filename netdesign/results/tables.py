@@ -4,14 +4,26 @@ import numpy as np
 import pandas as pd
 
 from netdesign.inputs.network_data import NetworkData
+from netdesign.inputs.records import Texts
 from netdesign.model.lines.outcome import LineOutcome
-from netdesign.model.outcome import Outcome, ratio
+from netdesign.model.outcome import Outcome, finite, ratio
 from netdesign.results import line_tables
-from solvers.arrays import Floats, Ints
+from solvers.arrays import Flags, Floats, Ints
 
 
 def station_ids(network: NetworkData, positions: Ints) -> pd.Index:
     return pd.Index(network.stations.id, dtype="str").take(positions)
+
+
+def link_status(network: NetworkData, capacity: Floats, has_grown: Flags) -> Texts:
+    links, is_run = network.links, capacity > 0
+    # Where capacities are designed, a pair's direction that has no places today is new.
+    exists = (links.existing_capacity > 0) | links.is_idle if network.lines is None else links.exists
+    return np.select(
+        [links.is_walk, ~is_run & exists, ~is_run, ~exists, has_grown],
+        ["walk", "unused", "not built", "new", "expanded"],
+        "existing",
+    )
 
 
 def links_table(design: Outcome, no_build: Outcome) -> pd.DataFrame:
@@ -21,21 +33,17 @@ def links_table(design: Outcome, no_build: Outcome) -> pd.DataFrame:
         {
             "from": station_ids(network, links.tail),
             "to": station_ids(network, links.head),
-            "capacity": capacity,
+            "capacity": finite(capacity),
             "flow": flow,
             "delay": design.link_delay,
             "load": ratio(flow, capacity),
-            "status": np.select(
-                [links.is_walk, capacity <= 0, links.existing_capacity <= 0, added > 0],
-                ["walk", "not built", "new", "expanded"],
-                "existing",
-            ),
+            "status": link_status(network, capacity, added > 0),
             "id": links.id,
             "name": links.name,
             "time": links.time,
             "length": links.length,
-            "existing_capacity": existing,
-            "added_capacity": added,
+            "existing_capacity": finite(existing),
+            "added_capacity": finite(added),
             "spending": design.link_operating_cost + design.link_fixed_cost,
             "no_build_flow": no_build.flow,
             **(_by_lines(design, "links") or _timetable(network, capacity)),

@@ -111,6 +111,7 @@ SCHEMAS = {
             "capital_cost": "",
             "is_road": "",
             "is_walk": "",
+            "is_idle": "",
         },
         keys=("from", "to"),
         limit="links",

@@ -38,6 +38,12 @@ class Segments:
     places: Floats  # per period
 
 
+def places_on_links(plan: Plan, opposite: Ints) -> Floats:
+    """Per link: those of all lines together."""
+    segments = segments_of(plan, opposite)
+    return np.bincount(segments.link, segments.places, len(opposite)).astype(float)
+
+
 def segments_of(plan: Plan, opposite: Ints) -> Segments:
     """`opposite` gives each link's way back."""
     ways = [way for each in plan for way in (each.links, () if each.one_way else each.links[::-1])]

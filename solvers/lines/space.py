@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers.arrays import Flags, Floats, Ints, dot
-from solvers.lines.plan import NEW, Line, Plan, segments_of
+from solvers.lines.plan import NEW, Line, Plan, places_on_links, segments_of
 from solvers.lines.travel import Track
 
 ROUNDING = 1e-9  # of a limit: a sum that passes it by less still holds
@@ -125,9 +125,7 @@ class PlanSpace:
         return np.bincount(segments.line, running, len(plan)) + standing + self.line_cost
 
     def capacity(self, plan: Plan) -> Floats:
-        """The places of all lines on each link."""
-        segments = segments_of(plan, self.track.opposite)
-        return np.bincount(segments.link, segments.places, len(self.upper)).astype(float)
+        return places_on_links(plan, self.track.opposite)
 
     def open_stations(self, capacity: Floats) -> Flags:
         ends = np.concatenate([self.track.tail[capacity > 0], self.track.head[capacity > 0]])

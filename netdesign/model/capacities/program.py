@@ -136,12 +136,12 @@ def _space(network: NetworkData) -> DesignSpace:
         lower = np.where((existing == 0) & (lower > 0), np.maximum(lower, least), lower)
         upper = np.where((existing == 0) & (upper < least - _WHOLE * step), 0.0, upper)
     ends = np.column_stack([links.tail, links.head])
-    is_new_station = ~links.reach(existing > 0)
+    is_new_station = ~links.reach(links.exists)
     capital = None
     if settings.capital_budget is not None:
         of_links, of_stations = (np.nan_to_num(each.capital_cost) for each in (links, stations))
         capital = Capital(
-            of_links * (existing == 0), of_stations * is_new_station, float(settings.capital_budget)
+            of_links * ~links.exists, of_stations * is_new_station, float(settings.capital_budget)
         )
     return DesignSpace(
         unit_cost=links.capacity_cost,
@@ -149,7 +149,7 @@ def _space(network: NetworkData) -> DesignSpace:
         lower=lower + 0.0,  # no negative zero
         upper=upper,
         twin=links.twin,
-        fixed_cost=np.where(existing > 0, 0.0, links.fixed_cost),
+        fixed_cost=np.where(links.exists, 0.0, links.fixed_cost),
         ends=ends,
         station_cost=stations.fixed_cost * is_new_station,
         step=step,

@@ -159,8 +159,7 @@ def _travel(network: NetworkData, modelled: Ints) -> LineTravel:
 def _space(network: NetworkData, track: Track, today: Lines) -> PlanSpace:
     links, stations, settings = network.links, network.stations, network.settings
     plan = plan_of(today, today)
-    exists = np.maximum(links.existing_capacity, links.existing_capacity[links.twin]) > 0
-    is_open = links.reach(exists)
+    exists, is_open = links.exists, links.reach(links.exists)
     per_minute = settings.cost_factor * (settings.operating_cost_per_vehicle_hour or 0.0) / 60
     per_km = settings.cost_factor * (settings.operating_cost_per_vehicle_km or 0.0)
     return PlanSpace(

@@ -24,7 +24,7 @@ def works_of(network: NetworkData, loose: Flags) -> Works:
     pairs, place = np.unique(np.minimum(np.arange(len(links)), other)[is_single], return_inverse=True)
     of_link[is_single] = count + place
     ends, stations = np.column_stack([links.tail, links.head]), np.nan_to_num(network.stations.capital_cost)
-    has_track = links.reach(links.existing_capacity > 0)
+    has_track = links.reach(links.exists)
     none, works = np.zeros((0, 0), dtype=bool), np.arange(count + len(pairs))
     return Works(
         of_link=of_link,

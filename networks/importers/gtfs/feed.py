@@ -76,7 +76,11 @@ def read(
     if lines:
         patterns = regular_patterns(patterns, minutes, ledger)
         today = lines_of(patterns, trips.drop_duplicates("route_id"), stations)
-        stations, links = _under_lines(stations, links, today, hops, log)
+        run = departures_by_link(today)
+        note_fit(run, hops, log)
+        links["existing_capacity"] *= [run[link] > 0 for link in zip(links["from"], links["to"], strict=True)]
+    if (is_idle := links["existing_capacity"] == 0).any():  # served only at other times
+        links["is_idle"] = is_idle.astype(float)
     links = _with_walks(links, walks, lines, log)
     _note_parts(stations, links, log)
     markets = None if demand is None else demand.markets(stations, ledger, station_of)
@@ -106,23 +110,6 @@ def _usual_walks(stations: pd.DataFrame, hops: pd.DataFrame, log: Log) -> pd.Dat
         text = f"ASSUMED: riders walk between stations within {_USUAL_WALK:g} m (see --walk-distance)."
         log.assume(text, "links.is_walk")
     return pairs
-
-
-def _under_lines(
-    stations: pd.DataFrame, links: pd.DataFrame, lines: pd.DataFrame, hops: pd.DataFrame, log: Log
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """What the feed serves only at other times has no places today, and costs nothing to build."""
-    run = departures_by_link(lines)
-    note_fit(run, hops, log)
-    is_idle = np.array([not run[link] for link in zip(links["from"], links["to"], strict=True)])
-    if is_idle.any():
-        links = links.assign(
-            existing_capacity=links["existing_capacity"].mask(is_idle, 0.0),
-            fixed_cost=np.where(is_idle, 0.0, np.nan),
-        )
-    if (is_closed := ~stations["id"].isin({station for link in run for station in link})).any():
-        stations = stations.assign(fixed_cost=np.where(is_closed, 0.0, np.nan))
-    return stations, links
 
 
 def _with_walks(links: pd.DataFrame, walks: pd.DataFrame, has_lines: bool, log: Log) -> pd.DataFrame:

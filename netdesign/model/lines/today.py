@@ -9,7 +9,10 @@ from netdesign.inputs.network_data import NetworkData
 from netdesign.inputs.rules import Rules
 from netdesign.inputs.settings import LINE_COSTS, LINES, SPECS, setting_fault
 from netdesign.inputs.sheet import Sheet
+from netdesign.model.lines.plans import plan_of
 from networks.errors import InputError, some
+from solvers.arrays import Floats
+from solvers.lines.plan import places_on_links
 
 
 def with_lines(network: NetworkData, sheet: Sheet, rules: Rules) -> NetworkData:
@@ -24,16 +27,20 @@ def with_lines(network: NetworkData, sheet: Sheet, rules: Rules) -> NetworkData:
     if np.isinf(sizes).any() and (settings.max_load or (money_counts and links.capacity_cost.any())):
         need = "max_load" if settings.max_load else "capacity_cost, which is per place,"
         raise InputError(setting_fault(f"{need} needs a vehicle size", "Set vehicle_capacity."))
-    line = np.repeat(np.arange(len(lines)), np.diff(lines.start))
-    places = (lines.departures * np.nan_to_num(lines.vehicle_capacity, posinf=1.0))[line]
-    back = ~lines.one_way[line]
-    run = np.append(lines.links, links.back[lines.links[back]])
-    today = np.bincount(run, np.append(places, places[back]), len(links))
-    if len(
-        unused := links.id[(links.existing_capacity > 0) & (today + today[links.twin] == 0) & ~links.is_walk]
-    ):
-        rules.log.doubt(
-            f"No line runs today on the existing links {some(unused)}. List today's lines in lines.csv."
-        )
+    # A vehicle of no size counts as one place here, since a link's existing_capacity is finite.
+    sized = replace(lines, vehicle_capacity=np.nan_to_num(lines.vehicle_capacity, posinf=1.0))
+    today = places_on_links(plan_of(sized, sized), links.back)
     existing = np.where(today > 0, today, np.where(links.is_walk, 0.0, links.existing_capacity))
+    if len(unused := links.id[(existing > 0) & (today + today[links.twin] == 0) & ~links.is_idle]):
+        rules.log.doubt(
+            f"No line runs today on the existing links {some(unused)}. List today's lines in lines.csv, "
+            "or give those links is_idle = 1."
+        )
     return replace(network, links=replace(links, existing_capacity=existing), lines=lines)
+
+
+def places_today(network: NetworkData) -> Floats:
+    """Per link, in either kind of study; inf where a vehicle has no size."""
+    if (lines := network.lines) is None:
+        return network.links.existing_capacity
+    return places_on_links(plan_of(lines, lines), network.links.back)

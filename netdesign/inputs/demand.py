@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from netdesign.inputs.distances import Distances
+from netdesign.inputs.needs import RULES
 from netdesign.inputs.records import Columns, Links, Markets, Stations
+from netdesign.inputs.row_checks import named_modes
 from netdesign.inputs.rules import Rules
 from netdesign.inputs.sheet import Sheet
-from netdesign.inputs.validation import RULES, ValidInput, named_modes
+from netdesign.inputs.validation import ValidInput
 from solvers.arrays import Floats
 
 _ALT_COST_RULES = ("alt_cost_flat", "alt_cost_per_km")

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from netdesign.inputs.needs import RULES
 from netdesign.inputs.network_data import NetworkData
 from netdesign.inputs.places import coordinate_columns, straight_km
 from netdesign.inputs.records import Texts
+from netdesign.inputs.row_checks import with_hint
 from netdesign.inputs.rules import Rules
 from netdesign.inputs.settings import setting_fault
-from netdesign.inputs.validation import RULES, ValidInput, with_hint
+from netdesign.inputs.validation import ValidInput
 from networks.errors import InputError, some
 from networks.limits import check_limit
 from solvers.arrays import Flags, Floats, Ints

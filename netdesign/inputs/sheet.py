@@ -74,6 +74,13 @@ class Sheet:
             problem += f" ({'; '.join(shown[:_EXAMPLES])}{more})"
         self.faults.append(Fault(self.file, tuple(self.frame.index[found].tolist()), problem, remedy))
 
+    def require(self, column: str, otherwise: str = "") -> bool:
+        """Whether the column is there. A table with no rows may lack it."""
+        if column not in self and len(self):
+            columns = ", ".join(map(str, self.frame.columns[:12]))
+            self.reject_file(f"has no column {column} (its columns: {columns})", f"Add it{otherwise}.")
+        return column in self
+
     def reject_unless_flag(self, column: str, meaning: str) -> None:
         is_flag = np.isin(self.numbers(column, 1.0), (0, 1))
         remedy = f"Give 1 where {meaning}, and 0 elsewhere."

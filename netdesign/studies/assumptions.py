@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 import tomlkit
 
+from netdesign.inputs.needs import RULES
 from netdesign.inputs.settings import SCENARIO, SPECS, VEHICLE_COSTS, is_unset
-from netdesign.inputs.validation import RULES
 from networks.notes import Note, Rank
 from networks.tables import Tables
 

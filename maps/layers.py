@@ -44,7 +44,9 @@ class Drawing:
 
     label: str
     stations: pd.DataFrame  # id, name, x, y (lon and lat on a real map), size, and any of STATION_COLUMNS
-    links: pd.DataFrame  # id, tail, head, name, geometry (WKT or None), status, and any of LINK_COLUMNS
+    links: (
+        pd.DataFrame
+    )  # id, tail, head, name, geometry (WKT from tail, or None), status, and any of LINK_COLUMNS
     markets: pd.DataFrame  # origin, destination, captured, lost
     figures: Sequence[Figure]
     period: str  # as in "per hour"
@@ -125,9 +127,7 @@ def _tracks(
 
     def path(link: int) -> np.ndarray:
         start, end = places[list(ends[link])]
-        shape = shapes.get(link, [])
-        is_reversed = shape and math.dist(shape[0], start) > math.dist(shape[-1], start)
-        points = np.array([start, *(shape[::-1] if is_reversed else shape), end]) - places[0]
+        points = np.array([start, *shapes.get(link, []), end]) - places[0]
         if geographic:
             points[:, 0] = ((points[:, 0] + 180) % 360 - 180) * math.cos(math.radians(places[0, 1]))
         return points

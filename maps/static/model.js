@@ -33,8 +33,6 @@ function readModel(data) {
   const links = rowsOf(linkColumns).map((link, index) => {
     const [from, to] = [stations[link.tail], stations[link.head]];
     const points = (shape[index] ?? []).map(([x, y]) => place(x, y));
-    const away = (point) => Math.hypot(point[0] - from.at[0], point[1] - from.at[1]);
-    if (points.length && away(points[0]) > away(points.at(-1))) points.reverse();
     const path = [from.at, ...points, to.at];
     return { ...link, kind: "link", index, from, to, path, title: `${from.name} \u2192 ${to.name}` };
   });

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from netdesign.inputs.demand import LogitDemand
@@ -66,6 +67,16 @@ class NetworkData:
     def names_along(self, way: Ints) -> tuple[str, ...]:
         """Of the stations, on links that follow each other."""
         return self.stations.name[self.links.tail[way[0]]], *self.stations.name[self.links.head[way]]
+
+    def points_along(self, link: int) -> Floats:
+        """(points, 2), from its tail to its head: longitude and latitude, or a diagram's x and y."""
+        stations, shape = self.stations, self.links.geometry[link]
+        ends = stations.places[[self.links.tail[link], self.links.head[link]]]
+        if shape is None or stations.lon is None:
+            return ends
+        import shapely
+
+        return np.vstack([ends[0], shapely.get_coordinates(shapely.from_wkt(shape)), ends[1]])
 
     def market_name(self, market: int) -> str:
         name = self.stations.name

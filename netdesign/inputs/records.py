@@ -88,17 +88,23 @@ class Stations(Columns):
     place: Callable[[], Floats] = field(repr=False)  # gives (2, stations); a layout is only made on demand
 
     @cached_property
-    def _places(self) -> Floats:
+    def _drawn(self) -> Floats:
         return read_only(self.place())
 
     @property
     def x(self) -> Floats:
         """Where to draw each station: the given x, else the longitude, else a layout of the links."""
-        return self._places[0]
+        return self._drawn[0]
 
     @property
     def y(self) -> Floats:
-        return self._places[1]
+        return self._drawn[1]
+
+    @cached_property
+    def places(self) -> Floats:
+        """(stations, 2): longitude and latitude, or the x and y of a plain diagram."""
+        is_diagram = self.lon is None or self.lat is None
+        return read_only(np.column_stack([self.x, self.y] if is_diagram else [self.lon, self.lat]))
 
     def to_frame(self) -> pd.DataFrame:
         place = ("x", "y") if self.lon is None else ("lon", "lat")
@@ -128,7 +134,7 @@ class Links(Columns):
     is_road: Flags  # rules measure the other mode along these
     is_walk: Flags
     is_idle: Flags  # the track is there, though nothing need run on it in the period
-    geometry: Texts  # WKT in lon/lat, or None
+    geometry: Texts  # WKT in lon/lat, from tail to head; or None
     station_ids: Texts
 
     @property

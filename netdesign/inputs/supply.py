@@ -81,7 +81,7 @@ def build_links(valid: ValidInput, rules: Rules) -> Links:
         is_road=sheet.numbers("is_road", 0.0)[row] > 0,
         is_walk=valid.is_walk[row],
         is_idle=((sheet.numbers("is_idle", 0.0) > 0) & ~valid.is_walk)[row],
-        geometry=_shapes(sheet.texts("geometry"), row),
+        geometry=_shapes(sheet.texts("geometry")[row], valid.degrees, tail, head),
         station_ids=valid.station_ids,
     )
 
@@ -164,12 +164,18 @@ def _link_ids(ids: Texts, starts: Texts, ends: Texts) -> Texts:
     return ids
 
 
-def _shapes(texts: Texts, row: Ints) -> Texts:
-    shapes = np.where(texts == "", np.array(None), texts)[row]
-    implied = slice(len(texts), None)
-    if shapes[implied].any():
+def _shapes(texts: Texts, degrees: Floats | None, tail: Ints, head: Ints) -> Texts:
+    """Each from its tail to its head, whichever way it was drawn."""
+    shapes = np.where(texts == "", np.array(None), texts)
+    if degrees is not None and shapes.any():
         import shapely
 
-        backwards = shapely.reverse(shapely.from_wkt(shapes[implied]))
-        shapes[implied] = shapely.to_wkt(backwards, rounding_precision=-1)
+        lines = shapely.from_wkt(shapes)
+        first, last = (shapely.get_point(lines, end) for end in (0, -1))
+
+        def km(points: np.ndarray, stations: Ints) -> Floats:
+            return great_circle_km(shapely.get_x(points), shapely.get_y(points), *degrees[:, stations])
+
+        is_backwards = km(first, head) + km(last, tail) < km(first, tail) + km(last, head)
+        shapes[is_backwards] = shapely.to_wkt(shapely.reverse(lines[is_backwards]), rounding_precision=-1)
     return shapes

@@ -64,14 +64,6 @@ def _doubts(network: NetworkData, result: ResultData | None) -> pd.DataFrame:
     return notes_table(ranked([*(Note(note, note.rank, DERIVED) for note in derived), *network.tables.notes]))
 
 
-def _places(network: NetworkData) -> np.ndarray:
-    """Longitude and latitude, or the x and y of a plain diagram."""
-    stations = network.stations
-    if stations.lon is None or stations.lat is None:
-        return np.column_stack([stations.x, stations.y])
-    return np.column_stack([stations.lon, stations.lat])
-
-
 def _features(network: NetworkData, result: ResultData | None, sheets: Sheets) -> dict[str, "GeoDataFrame"]:
     """Stations, links and lines with their shapes. A links table holds the network's first directions."""
     import geopandas
@@ -80,7 +72,7 @@ def _features(network: NetworkData, result: ResultData | None, sheets: Sheets) -
     from networks.formats.gis import STRAIGHT
 
     stations, links, own = network.stations, network.links, slice(len(sheets["links"]))
-    places = _places(network)
+    places = stations.places
     crs = None if stations.lon is None else 4326
     shapes = shapely.from_wkt(links.geometry[own])
     is_straight = shapely.is_missing(shapes) | (crs is None)
@@ -100,18 +92,10 @@ def _features(network: NetworkData, result: ResultData | None, sheets: Sheets) -
 
 
 def _line_shape(network: NetworkData, route: Ints) -> "LineString":
-    """From the first station to the last, along each link's shape, whichever way that was drawn."""
     import shapely
 
-    links, places = network.links, _places(network)
-    parts = [places[links.tail[route[:1]]]]
-    for link in route:
-        if links.geometry[link] is not None and network.stations.lon is not None:
-            shape = shapely.get_coordinates(shapely.from_wkt(links.geometry[link]))
-            first, last = np.linalg.norm(shape[[0, -1]] - places[links.tail[link]], axis=1)
-            parts.append(shape if first <= last else shape[::-1])
-        parts.append(places[[links.head[link]]])
-    return shapely.remove_repeated_points(shapely.LineString(np.concatenate(parts)))
+    points = np.concatenate([network.points_along(link) for link in route])
+    return shapely.remove_repeated_points(shapely.LineString(points))
 
 
 def _write_geopackage(network: NetworkData, result: ResultData | None, path: Path) -> None:
@@ -165,7 +149,7 @@ def _with_figures(table: pd.DataFrame, result: ResultData | None, kind: str) -> 
 def write_gmns(network: NetworkData, result: ResultData | None, folder: Path) -> None:
     """Our own columns stand beside those of the specification, so that importing it loses nothing."""
     stations, tables = network.stations, network.tables
-    x, y = _places(network).T
+    x, y = stations.places.T
     nodes = pd.DataFrame({"node_id": stations.id, "zone_id": stations.id, "x_coord": x, "y_coord": y})
     own = tables.stations.drop(columns=["id", "lat", "lon", "x", "y"], errors="ignore")
     write_csv(_beside(nodes, _with_figures(own, result, "stations")), folder / "node.csv")

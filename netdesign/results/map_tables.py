@@ -23,7 +23,7 @@ MARKETS_PER_LINK = 6
 
 def stations(network: NetworkData, result: ResultData | None) -> pd.DataFrame:
     own, links, markets = network.stations, network.links, network.markets
-    x, y = (own.x, own.y) if own.lon is None else (own.lon, own.lat)
+    x, y = own.places.T
     exists = links.exists
     table = pd.DataFrame({"id": own.id, "name": own.name, "x": x, "y": y})
     table["capital_cost"] = np.where(links.reach(exists), np.nan, own.capital_cost)

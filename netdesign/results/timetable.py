@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import shapely
 
 from netdesign.inputs.lines import Lines
 from netdesign.inputs.network_data import NetworkData
@@ -86,7 +85,7 @@ def _clocks(seconds: pd.Series) -> pd.Series:
 
 def _shape(network: NetworkData, way: _Way) -> tuple[pd.DataFrame, Floats]:
     """Its points, and the km to each call. Those must rise, so a way with a link of no length has none."""
-    parts = [_points(network, link) for link in way.links]
+    parts = [network.points_along(link) for link in way.links]
     points = np.concatenate(parts).round(_DECIMALS)
     steps = great_circle_km(*points[:-1].T, *points[1:].T)
     km = np.append(0.0, steps.cumsum()).round(_DECIMALS)
@@ -96,15 +95,3 @@ def _shape(network: NetworkData, way: _Way) -> tuple[pd.DataFrame, Floats]:
     shape |= {"shape_pt_sequence": np.arange(1, is_new.sum() + 1), "shape_dist_traveled": km[is_new]}
     at_calls = np.append(0.0, km[np.cumsum([len(part) for part in parts]) - 1])
     return pd.DataFrame(shape), at_calls if (np.diff(at_calls) > 0).all() else at_calls * np.nan
-
-
-def _points(network: NetworkData, link: int) -> Floats:
-    """Longitude and latitude from its tail to its head, whichever way it was drawn."""
-    links, stations = network.links, network.stations
-    assert stations.lon is not None and stations.lat is not None
-    ends = np.array([(stations.lon[end[link]], stations.lat[end[link]]) for end in (links.tail, links.head)])
-    if not links.geometry[link]:
-        return ends
-    points = shapely.get_coordinates(shapely.from_wkt(links.geometry[link]))
-    forwards, backwards = (np.hypot(*(points[[0, -1]] - each).T).sum() for each in (ends, ends[::-1]))
-    return points[::-1] if backwards < forwards else points

@@ -227,7 +227,7 @@ def _parsed(texts: pd.Series) -> np.ndarray:
 
 
 def _shapes(rows: pd.DataFrame, stations: pd.DataFrame, crs: str | None, log: Log) -> pd.Series:
-    """WKT in degrees that runs from `from` to `to`, whichever way it was drawn."""
+    """WKT in degrees, either way round."""
     if rows["geometry"].isna().all() or "lon" not in stations:
         return pd.Series(index=rows.index, dtype="str")
     with np.errstate(over="ignore", invalid="ignore"):  # a coordinate such as 1e999 or nan
@@ -243,10 +243,7 @@ def _shapes(rows: pd.DataFrame, stations: pd.DataFrame, crs: str | None, log: Lo
     lines = lines.where(lines.geom_type == "LineString")
     if (is_lost := rows["geometry"].notna() & lines.isna()).any():
         log.about("link.csv").note("the geometry is not one line and is set aside.", rows.index[is_lost])
-    start = stations.drop_duplicates("id").set_index("id").reindex(rows["from"])
-    tail = geopandas.points_from_xy(start["lon"], start["lat"]).to_numpy()
-    away = [shapely.distance(shapely.get_point(lines.to_numpy(), end), tail) for end in (0, -1)]
-    return lines.mask(away[1] < away[0], lines.reverse()).to_wkt(rounding_precision=-1).astype("str")
+    return lines.to_wkt(rounding_precision=-1).astype("str")
 
 
 def _directions(rows: pd.DataFrame, log: Log) -> pd.DataFrame:
@@ -262,6 +259,4 @@ def _directions(rows: pd.DataFrame, log: Log) -> pd.DataFrame:
     if not is_two_way.any():
         return rows
     log.note(f"{is_two_way.sum():,} undirected links get a row for each direction.")
-    back = rows[is_two_way].rename(columns={"from": "to", "to": "from"})
-    shapes = geopandas.GeoSeries.from_wkt(back["geometry"].to_numpy(object, na_value=None)).reverse()
-    return pd.concat([rows, back.assign(geometry=shapes.to_wkt(rounding_precision=-1).astype("str").array)])
+    return pd.concat([rows, rows[is_two_way].rename(columns={"from": "to", "to": "from"})])

@@ -41,6 +41,8 @@ class Tables:
     lines: pd.DataFrame | None = None  # those that run today
     projects: pd.DataFrame | None = None  # which require or exclude which
     format: int = 2  # 1 for the network of a result in that format, which keeps the figures it had
+    # The file and row of each setting that is not from a network.toml. The row is () in a TOML file.
+    setting_places: dict[str, tuple[str, tuple[int, ...]]] = field(default_factory=dict)
 
     @property
     def frames(self) -> dict[str, pd.DataFrame]:

@@ -35,7 +35,7 @@ def check_line_study(
 ) -> None:
     if lines is None:
         if "fleet" in given or given.get("objective") == "travel_time":
-            problem = f"{'fleet' if 'fleet' in given else 'travel_time'} is for line studies"
+            problem = f"{'fleet' if 'fleet' in given else 'the objective travel_time'} is for line studies"
             links.faults.append(setting_fault(problem, "Set new_lines, or add lines.csv."))
         return
     has_join = np.array([">" in id_ for id_ in ids], dtype=bool)

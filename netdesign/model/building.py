@@ -10,6 +10,7 @@ from netdesign.inputs.plausibility import in_our_units
 from netdesign.inputs.projects import read_projects
 from netdesign.inputs.records import Markets
 from netdesign.inputs.rules import Rules
+from netdesign.inputs.setting_faults import faults_placed_in
 from netdesign.inputs.settings import APPRAISAL, SPECS, Settings
 from netdesign.inputs.supply import build_links, build_stations, require_known_capital
 from netdesign.inputs.validation import validate
@@ -21,6 +22,11 @@ from networks.tables import Tables
 
 
 def build_network(tables: Tables) -> NetworkData:
+    with faults_placed_in(tables):
+        return _built(tables)
+
+
+def _built(tables: Tables) -> NetworkData:
     valid = validate(tables)
     if tables.format > 1 and (converted := in_our_units(tables, valid)) is not tables:
         tables, valid = converted, validate(converted)

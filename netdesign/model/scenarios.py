@@ -38,7 +38,8 @@ _FARES = {*FARE_RULES, "fare_factor"}
 
 def overruled(tables: Tables, settings: Mapping[str, Any]) -> NetworkData:
     """As if network.toml said so."""
-    changed = replace(tables, settings={**tables.settings, **settings})
+    places = {key: place for key, place in tables.setting_places.items() if key not in settings}
+    changed = replace(tables, settings={**tables.settings, **settings}, setting_places=places)
     network = build_network(changed)
     if (key := changed_fare(tables.settings, network)) and fitted_to(network):
         text = (

@@ -68,6 +68,9 @@ def _read_folder(folder: Path, name: str, log: Log, parts: Mapping[str, Path] | 
     if parts is None:
         name, parts = _parts_by_name(folder, name)
     tables = _read_parts(name, parts, settings, log)
+    if toml and toml.name != SETTINGS_FILE:
+        places = tables.setting_places | dict.fromkeys(settings, (toml.name, ()))
+        tables = replace(tables, setting_places=places)
     if toml is None or Path(NOTES_FILE).stem in parts:
         return tables
     if folder.name == "inputs" and (folder.parent / "solution.npz").is_file():
@@ -104,13 +107,14 @@ def _read_geojson(path: Path) -> Tables:
 
 def _read_parts(name: str, parts: Mapping[str, Path], settings: dict[str, Any], log: Log) -> Tables:
     """Whatever is left over, of the files, sheets or layers, is reported."""
-    left = dict(parts)
+    left, places = dict(parts), {}
 
     def take(kind: str) -> Path | None:
         return left.pop(named(list(left), NAMES[kind]) or "", None)
 
     if part := take("settings"):
-        own = read_settings_table(part, log)
+        own, rows = read_settings_table(part, log)
+        places = {key: (part.name, (row,)) for key, row in rows.items() if key not in settings}
         if twice := [key for key in own if key in settings and "#" not in part.name]:
             log.about(part.name).fault(f"{listed(twice)} is set in {SETTINGS_FILE} too", "Keep one of them.")
         settings = own | settings
@@ -132,14 +136,14 @@ def _read_parts(name: str, parts: Mapping[str, Path], settings: dict[str, Any], 
     sources = {kind: file.name for kind, file in files.items() if file}
     tables = Tables(**frames, settings=settings, sources=sources, demand_minutes=log.demand_period)
     if is_export(left):
-        totals = read_settings_table(left[TOTALS], Log()) if TOTALS in left else None
+        totals = read_settings_table(left[TOTALS], Log())[0] if TOTALS in left else None
         check_result_tables(parts, totals, tables, log)
         if totals is None:
             tables = replace(format1.with_all_links_as_roads(tables), format=1 if "summary" in left else 2)
         left = {part: file for part, file in left.items() if part not in (*KINDS, *OWN_PARTS)}
     left.pop("capacities", None)  # a design to evaluate, which users keep beside its network
     report_unused_parts((file.name.rpartition("#")[2] for file in left.values()), log.about(name))
-    return replace(tables, notes=tuple(log.notes), faults=tuple(log.faults))
+    return replace(tables, notes=tuple(log.notes), faults=tuple(log.faults), setting_places=places)
 
 
 def lines_part(parts: Mapping[str, Path], is_result: bool) -> str | None:

@@ -6,10 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import tomlkit
 
-from networks.errors import refusal
+from networks.errors import listed, refusal
 from networks.formats.archive import visible
 from networks.formats.delimited import read_text
 from networks.formats.sources import read_source
@@ -47,11 +46,14 @@ def _parsed(file: Path, log: Log) -> dict[str, Any]:
         raise refusal(file.name, str(error), remedy) from error
 
 
-def read_settings_table(part: Path, log: Log) -> dict[str, Any]:
+def read_settings_table(part: Path, log: Log) -> tuple[dict[str, Any], dict[str, int]]:
+    """Each setting's value, and its row."""
     table = read_source(part, "settings", log.about(part.name))
-    if not {"setting", "value"} <= set(table) or table["setting"].dropna().duplicated().any():
-        raise refusal(part.name, "is not a list of settings", "Give setting and value, once each.")
+    if not {"setting", "value"} <= set(table):
+        raise refusal(part.name, "is not a list of settings", "Give the columns setting and value.")
     table, log = table.dropna(subset="value"), log.about(part.name)
+    if len(twice := table["setting"].dropna().loc[lambda keys: keys.duplicated(keep=False)]):
+        log.fault(f"{listed(twice)} is set more than once", "Keep one row for each setting.", twice.index)
     if len(unnamed := table.index[table["setting"].isna()]):
         log.fault("has a value without a setting", "Name the setting, or delete the row.", unnamed)
     values = table["value"].astype(object)
@@ -60,11 +62,8 @@ def read_settings_table(part: Path, log: Log) -> dict[str, Any]:
         numbers = read_source(part, "settings", as_numbers, schema=_NUMERIC)["value"]
         values[is_marked] = numbers[table.index[is_marked]]
         log.faults.extend(fault for fault in as_numbers.faults if {*fault.rows} & {*table.index[is_marked]})
-    return {
-        key: value
-        for key, value in zip(table["setting"], values, strict=True)
-        if pd.notna([key, value]).all()
-    }
+    keys = table["setting"][values.notna()].dropna()
+    return dict(zip(keys, values[keys.index], strict=True)), dict(zip(keys, keys.index, strict=True))
 
 
 def plain_settings(settings: Mapping[str, Any]) -> dict[str, Any]:

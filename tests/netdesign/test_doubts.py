@@ -303,3 +303,20 @@ def test_a_table_of_settings_reads_numbers_like_any_other(study, rows, expected)
             netdesign.load(folder)
     else:
         assert netdesign.load(folder).settings.budget == expected
+
+
+@pytest.mark.parametrize(
+    ("rows", "place"),
+    [
+        ("budget,lots", "settings.csv, row 3: budget is 'lots'"),
+        ("budget,name", "settings.csv, row 3: budget is 'name'"),
+        ("the budget,5", "settings.csv, row 3: 'the budget' is not a setting"),
+        ("name,y", "settings.csv, rows 2, 3: 'name' is set more than once"),
+        ("min_departures,5\nmax_departures,4", "settings.csv, rows 3, 4: min_departures is above"),
+        ("objective,travel_time", "settings.csv, row 3: the objective travel_time is for line studies"),
+        ("capital_budget,5", "settings.csv, row 3: capital_budget has no capital costs"),
+    ],
+)
+def test_a_fault_of_a_setting_names_its_own_file_and_row(study, rows, place):
+    with pytest.raises(InputError, match=f"^{place}"):
+        netdesign.load(study(settings_csv=f"setting,value\nname,x\n{rows}\n", network_toml=None))

@@ -7,6 +7,7 @@ import numpy as np
 
 from netdesign.inputs.network_data import NetworkData
 from netdesign.inputs.projects import is_candidate
+from netdesign.inputs.setting_faults import faults_placed_in
 from netdesign.inputs.settings import setting_fault
 from netdesign.model.outcome import Outcome, Response
 from netdesign.model.phasing.services import Services, Solved, Solving
@@ -63,7 +64,8 @@ def choose(network: NetworkData, solving: Solving) -> Choice:
     is_phased = bool(network.settings.stages)
     network = with_capital(network, None) if is_phased else network
     works = works_of(network, np.full(len(network.links), is_phased))
-    _require_affordable(works, horizon, "stages" if is_phased else "capital_budget")
+    with faults_placed_in(network.tables):
+        _require_affordable(works, horizon, "stages" if is_phased else "capital_budget")
     every = works.allowed_sets(horizon.caps[-1], workload.searches)
     unphased = [] if every else _unphased(network, horizon, solving, workload)
     if is_phased and not every and len(works) > _FEW_WORKS:

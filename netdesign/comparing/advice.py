@@ -71,7 +71,7 @@ def _judge(runs: Runs) -> Advice:
         key=lambda choice: (_preference(runs, choice), -choice.score),
     )
     best = near[0]
-    averaged = f" on average over {' and '.join(assumptions)}" if assumptions else ""
+    averaged = runs.over_stages + f" on average over {' and '.join(assumptions)}" * bool(assumptions)
     equal = [choice for choice in near if _preference(runs, choice) == _preference(runs, best)]
     if len(equal) > 1:
         names = " or ".join(_name(runs, choice) for choice in equal[:MOST_NAMED])
@@ -112,7 +112,7 @@ def _seen_spread(runs: Runs, method: str) -> float:
 def _choice(setting: Case, cases: list[Case], starts: list[list[Result]], seen_spread: float) -> _Choice:
     """`starts` has the results of each case."""
     results = tuple(result for each in starts for result in each)
-    score = fmean(fmean(result.score for result in each) for each in starts)
+    score = fmean(fmean(result.discounted_score for result in each) for each in starts)
     bound = fmean(min(result.run.upper_bound for result in each) for each in starts)
     negligible = NEGLIGIBLE * fmean(map(gain, results)) + ROUNDING * abs(score)
     noise = SURE * fmean(_error(each, seen_spread) for each in starts)
@@ -123,7 +123,7 @@ def _error(starts: list[Result], seen_spread: float) -> float:
     """The standard error of their mean score."""
     if len(starts) == 1:
         return max(USUAL_SPREAD * gain(starts[0]), seen_spread)
-    return stdev(result.score for result in starts) / math.sqrt(len(starts))
+    return stdev(result.discounted_score for result in starts) / math.sqrt(len(starts))
 
 
 def _preference(runs: Runs, choice: _Choice) -> tuple[tuple[float, ...], bool, int]:
@@ -202,8 +202,8 @@ def _in_every_scenario(names: list[str], thing: str) -> str:
 
 def _single(runs: Runs, choice: _Choice, assumptions: list[str]) -> Advice:
     """With nothing to choose between, say what holds across the assumptions, or which start did best."""
-    scores = [result.score for result in choice.results]
-    span = runs.goal.span(scores)
+    scores = [result.discounted_score for result in choice.results]
+    span = runs.goal.span(scores) + runs.over_stages
     if len(choice.cases) > 1:
         are = (
             "is an assumption and not a choice"
@@ -219,4 +219,5 @@ def _single(runs: Runs, choice: _Choice, assumptions: list[str]) -> Advice:
             f"Use seed {value_text(seed)}: no start does better, and over the starts {span}.", choice.cases
         )
     name = _name(runs, choice)
-    return Advice(f"Use {name}: it alone gave a design, and its {runs.goal.at(choice.score)}.", choice.cases)
+    figure = runs.goal.at(choice.score) + runs.over_stages
+    return Advice(f"Use {name}: it alone gave a design, and its {figure}.", choice.cases)

@@ -128,7 +128,10 @@ def _charted(runs: Runs) -> dict[str, str]:
     else:
         has_benefit = any(trial.network.settings.rider_benefit for trial in runs.trials)
         names = ["profit", "riders", *(["benefit"] * has_benefit)]
-    return {"objective": goal.name.capitalize()} | {name: TITLES[name] for name in names if name != goal.name}
+    ranked = {
+        "discounted_objective" if runs.over_stages else "objective": goal.name.capitalize() + runs.over_stages
+    }
+    return ranked | {name: TITLES[name] for name in names if name != goal.name}
 
 
 def _points(runs: Runs, key: str, figure: str) -> pd.DataFrame:

@@ -56,6 +56,11 @@ class Runs:
         result = max(results, key=lambda result: result.network.settings.rider_benefit)
         return Goal(objective_name(result), result.sense)
 
+    @property
+    def over_stages(self) -> str:
+        """Phased designs are ranked by the whole programme. Options have no stages, so they cannot be."""
+        return " over all stages" if self.network.settings.stages and not self.options else ""
+
     @cached_property
     def has_money(self) -> bool:
         return any(result.revenue or result.cost for result in self.results if result is not None)
@@ -127,7 +132,7 @@ class Runs:
         return [each for each in designs if not self.sweeps_alone or each.outcome.added_capacity.any()]
 
     def score(self, case: Case) -> float:
-        """Of its best start; minus infinity without a verified one."""
+        """Of its best start, in the last stage if it is phased; minus infinity without a verified one."""
         return max((result.score for result in self.cases[case]), default=-math.inf)
 
     @cached_property

@@ -45,7 +45,9 @@ def _steps(runs: Runs) -> Iterator[tuple[Case | None, dict[str, Any]]]:
 
 
 def _standing(result: Result, key: str) -> dict[str, float]:
-    objective = result.objective if np.isfinite(result.score) and result.converged else np.nan
+    objective = (
+        FIGURES["discounted_objective"](result) if np.isfinite(result.score) and result.converged else np.nan
+    )
     return {"used": ALLOWANCES[key].used(result), "objective": objective}
 
 
@@ -82,7 +84,7 @@ def readable_steps(runs: Runs) -> pd.DataFrame:
         "Step": table["step"],
         "Spent" if key.endswith("budget") else ALLOWANCES[key].label: table["used"].map(amount),
         "Of the limit": shares,
-        goal.name.capitalize(): table["objective"].map(amount),
+        goal.name.capitalize() + runs.over_stages: table["objective"].map(amount),
     }
     present = ", PV" * ("added_capital" in table)
     figures = {

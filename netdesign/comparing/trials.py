@@ -94,7 +94,7 @@ NOT_RUN = Attempt(None, "not run", "The comparison was interrupted.")
 def gain(result: Result) -> float:
     """What the design adds to the objective, over building nothing; all of it, where that serves too few."""
     unbuilt = result.no_build.score
-    return abs(result.score - (unbuilt if math.isfinite(unbuilt) else 0.0))
+    return abs(result.discounted_score - (unbuilt if math.isfinite(unbuilt) else 0.0))
 
 
 def value_text(value: Any) -> str:

@@ -15,6 +15,7 @@ from netdesign import InputError, Network
 from netdesign.cli import main
 from netdesign.model.phasing import choosing
 from netdesign.model.programs import build_program
+from netdesign.wording import amount
 
 # A-B exists. By link: its ends, minutes, capital and project.
 NEW = [
@@ -310,6 +311,15 @@ def test_compare_phases_each_scenario_on_its_own(tmp_path):
         for each in (1, 2)
     ]
     assert spent == sorted(alone)
+
+
+def test_compare_ranks_by_the_whole_programme():
+    network = study(stages={2030: 400, 2036: 1e4}, value_of_time=10)
+    comparison = netdesign.compare(network, vary={"capital_budget": [1e4]})
+    whole, last = comparison.runs.loc[0, ["discounted_objective", "objective"]]
+    assert whole < 0.95 * last
+    assert f"{amount(whole)} over all stages" in comparison.advice
+    assert comparison.steps["objective"].iloc[1] == whole
 
 
 def test_the_first_step_of_a_phased_sweep_is_against_no_build():

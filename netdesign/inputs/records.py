@@ -103,8 +103,8 @@ class Stations(Columns):
     @cached_property
     def places(self) -> Floats:
         """(stations, 2): longitude and latitude, or the x and y of a plain diagram."""
-        is_diagram = self.lon is None or self.lat is None
-        return read_only(np.column_stack([self.x, self.y] if is_diagram else [self.lon, self.lat]))
+        both = [self.x, self.y] if self.lon is None or self.lat is None else [self.lon, self.lat]
+        return read_only(np.column_stack(both))
 
     def to_frame(self) -> pd.DataFrame:
         place = ("x", "y") if self.lon is None else ("lon", "lat")

@@ -16,7 +16,7 @@ from networks.errors import refusal
 from networks.formats.geojson import write_geojson
 from networks.notes import Note, Rank, ranked
 from networks.stored.doubts import DERIVED, NOTES_FILE, notes_table
-from networks.stored.exported import TOTALS, totals_table
+from networks.stored.exported import MARKET_FIGURES, TOTALS, totals_table
 from networks.stored.folder import write_tables
 from networks.stored.settings_files import plain_settings, write_settings
 from networks.tables import KINDS, write_csv
@@ -137,7 +137,7 @@ def _with_figures(table: pd.DataFrame, result: ResultData | None, kind: str) -> 
     names = {
         "stations": {"boardings": "boardings", "alightings": "alightings"},
         "links": {"capacity": "places", "flow": "flow", "delay": "delay"},
-        "markets": {"riders": "riders", "share": "share", "time": "ride_time"},
+        "markets": MARKET_FIGURES,
     }[kind]
     if result is None:
         return table

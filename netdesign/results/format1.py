@@ -35,7 +35,7 @@ def solved_network(
 
 def _without_later_columns(tables: Tables) -> Tables:
     """Columns that format 1 carried along unread."""
-    later = ["is_road", "is_walk", "may_end", "capital_cost", "project"]
+    later = ["is_road", "is_walk", "is_idle", "may_end", "capital_cost", "project"]
     stations, links = (
         frame.drop(columns=later, errors="ignore") for frame in (tables.stations, tables.links)
     )

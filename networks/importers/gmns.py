@@ -71,7 +71,8 @@ def read(
             rows["is_road"] = rows["is_road"].fillna(1.0)
         stations = nodes.rename(columns={"node_id": "id", "x_coord": "x", "y_coord": "y"})
         crs = crs or config.get("crs")
-        stations = placed(_filled(stations, ["id"], ["name", "x", "y", *_NODE_FIGURES]), rows, crs, log)
+        stations = _filled(stations, ["id"], ["name", "x", "y", *_NODE_FIGURES, "similar_to"])
+        stations = placed(stations, rows, crs, log)
         rows = rows.assign(id=rows["id"].fillna(rows["link_id"]), geometry=_shapes(rows, stations, crs, log))
         if not is_ours:
             rows = _in_our_units(rows, stations, config, length_unit, log)
@@ -101,7 +102,9 @@ def _config(folder: Path, log: Log) -> dict[str, str]:
 def _nodes_and_links(folder: Path, is_ours: bool, ledger: Ledger) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Without the links that no transit vehicle can use, and the nodes that only those reach."""
     log, numbers = ledger.log, " ".join(("x_coord y_coord", *_NODE_FIGURES))
-    nodes = read_columns(needed_file(folder, "node.csv"), log, "node_id", "name zone_id node_type", numbers)
+    nodes = read_columns(
+        needed_file(folder, "node.csv"), log, "node_id", "name zone_id node_type similar_to", numbers
+    )
     texts = "link_id id name project directed geometry geometry_id allowed_uses facility_type toll lanes"
     numbers = " ".join(("free_speed vdf_fftt1 vdf_fftt", *_LINK_FIGURES))
     rows = read_columns(needed_file(folder, "link.csv"), log, "from_node_id to_node_id", texts, numbers)

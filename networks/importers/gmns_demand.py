@@ -11,6 +11,7 @@ from networks.formats.sources import TEXT
 from networks.importers.account import Ledger
 from networks.importers.demand import Demand
 from networks.log import Log
+from networks.stored.exported import MARKET_FIGURES
 from networks.tidy.columns import SCHEMAS
 from networks.tidy.matrix import PAIR
 
@@ -27,7 +28,11 @@ def zone_markets(demand: Demand, nodes: pd.DataFrame, is_ours: bool, ledger: Led
     """A zone's trips use its centroid, or else its node of the same id, or else its first."""
     zoned = nodes.dropna(subset=["zone_id", "node_id"])
     rows = demand.rows(zoned["zone_id"] if len(zoned) else nodes["node_id"], ledger.log)
-    rows = rows if is_ours else whole_ids(rows, *PAIR)
+    if is_ours:
+        results = {f"markets.{name}" for name in MARKET_FIGURES.values()}
+        ledger.log.notes[:] = [note for note in ledger.log.notes if note.about not in results]
+    else:
+        rows = whole_ids(rows, *PAIR)
     used = set(rows["origin"]) | set(rows["destination"])
     if _are_nodes(used, nodes, zoned, Path(demand.file), ledger.log):
         markets = ledger.demand(rows, nodes["node_id"], is_ours)

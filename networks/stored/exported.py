@@ -14,6 +14,8 @@ from networks.tidy.columns import SCHEMAS
 
 TOTALS = "totals"  # the sheet or layer; format 1 has none
 OWN_PARTS = ("lines", "segments", "projects", "stages", "stage_service", "summary", "units", TOTALS)
+# A result's columns that stand beside the demand in a GMNS or OMX export, with their names there.
+MARKET_FIGURES = {"riders": "riders", "share": "share", "time": "ride_time"}
 _SAME = 1e-9  # relative: a spreadsheet keeps 15 digits
 
 

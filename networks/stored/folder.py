@@ -107,7 +107,8 @@ def _read_geojson(path: Path) -> Tables:
 
 def _read_parts(name: str, parts: Mapping[str, Path], settings: dict[str, Any], log: Log) -> Tables:
     """Whatever is left over, of the files, sheets or layers, is reported."""
-    left, places = dict(parts), {}
+    left = dict(parts)
+    places: dict[str, tuple[str, tuple[int, ...]]] = {}
 
     def take(kind: str) -> Path | None:
         return left.pop(named(list(left), NAMES[kind]) or "", None)

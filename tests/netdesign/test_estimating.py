@@ -1,5 +1,7 @@
 """Demand at new stations: made-up cities with known parameters, some of whose stations are hidden."""
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -159,6 +161,17 @@ def test_estimates_stay_apart_from_counts_in_the_check_the_result_and_its_files(
     ):
         assert matrix(again) == approx(matrix(network))
         assert again.markets.is_estimated.sum() == 60
+
+
+def test_similar_to_survives_a_gmns_export(tmp_path):
+    stations = pd.DataFrame({"id": list("ABCDEN"), "x": [0, 2, 4, 6, 9, 4], "y": [0, 1, 1, 0, 1, 4]})
+    stations["similar_to"] = [None] * 5 + ["D"]
+    trips = pd.DataFrame(permutations("ABCDE", 2), columns=["origin", "destination"]).assign(demand=100.0)
+    network = netdesign.new_study(stations, tmp_path / "study", demand=trips, estimate_demand=True)
+    netdesign.export(network, tmp_path / "gmns")
+    again = netdesign.import_network("gmns", tmp_path / "gmns", tmp_path / "again").network
+    assert again.markets.is_estimated.sum() == 10
+    assert again.markets.demand == approx(network.markets.demand)
 
 
 def test_a_new_line_study_serves_the_estimated_markets(tmp_path):

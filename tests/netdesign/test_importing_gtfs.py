@@ -244,6 +244,24 @@ def test_rare_variants_are_folded_in_or_set_aside_and_counted(imported):
     assert not [note for note in account.network.doubts if "No line runs" in note]
 
 
+@pytest.mark.parametrize("has_lines", [True, False])
+def test_track_that_is_served_only_at_other_hours_is_not_new(imported, has_lines):
+    trips = runs("r", "AB", 1, 31) | runs("r", "BA", 1, 31) | runs("r", "ABC", 200) | runs("r", "CBA", 200)
+    network = imported(trips, lines=has_lines).network
+    network = network.with_settings(capital_cost_per_km=1e6, capital_cost_per_station=1e6, periods_per_year=1)
+    table = network.links.to_frame().assign(capacity=2)
+    plan = table[:1].assign(id="r", stations="A>B>C", departures=2)
+    result = netdesign.evaluate(network, **{"lines": plan} if has_lines else {"capacities": table})
+    assert (result.appraisal.new_km, result.appraisal.new_stations, result.appraisal.capital_cost) == (
+        0,
+        0,
+        0,
+    )
+    assert sorted(result.links["status"]) == 2 * ["existing"] + 2 * ["expanded"]
+    assert sorted(netdesign.evaluate(network).links["status"]) == 2 * ["existing"] + 2 * ["unused"]
+    assert "New track" not in str(result)
+
+
 def test_todays_lines_may_change_only_on_measured_demand(imported, tmp_path):
     trips = runs("r", "ABC", 1) | runs("r", "CBA", 3) | runs("g", "DE", 5) | runs("g", "ACEA", 5)
     assert set(imported(trips, lines=True).network.tables.lines.may_change) == {"nothing"}

@@ -1,89 +1,108 @@
-"""BLOCC on the network: its outer steps, a whole run, and a short one that refines a good design."""
+"""BLOCC on the network: a whole run, and a short one that refines a good design.
 
-from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
+A run takes most of its steps in the single-loop form, which is cheap. It ends with steps that solve both
+inner problems on exact routes, and only those can show that it has converged.
+"""
+
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from solvers.arrays import Floats
-from solvers.bilevel.blocc import Position, blocc
+from solvers.bilevel.blocc import blocc
+from solvers.bilevel.loop import Iterate, Result
 from solvers.control import DEFAULTS, Control, Options
 from solvers.transit.penalty.saddle import NetworkSaddle
+from solvers.transit.penalty.single_loop import Schedule, SingleLoop
+from solvers.transit.penalty.steps import MomentumStep, SettlingStep
 from solvers.transit.penalty.watch import Watch
 from solvers.transit.problem import DesignProblem
 from solvers.transit.solution import Equilibrium, Solution
 
-_TOLERANCE, _STAGE_STEPS, _MOST_STEPS = 5e-5, 100, 3000
+# The single loop. The first start takes the middle of each range, and the others draw from it.
+_STEPS, _LIMITED_STEPS = 200, 400  # under limits, their multipliers must settle as well
+_FIRST_GAMMA, _LAST_GAMMA = (0.7, 6.0), 200.0  # mean rewards, where gamma rises
+_FIRST_TEMPERATURE, _LAST_TEMPERATURE = (0.15, 0.6), 0.002
+_FIRST_STRIDE, _LAST_STRIDE = (0.1, 1.0), 4e-4
+_STARTS_WORK, _MOST_STARTS = 3e5, 24  # over a loading's work: on a small network one link matters more
+_SCORES_WORK, _SCORES = 1e6, (2, 20)  # likewise, of designs on the way that are scored for the history
+_SHARE_OF_TIME = 0.6  # of a time limit: a single loop that would take longer cools faster
+
+# The steps on exact routes.
+_MOST_STEPS = 3000
+_ROUNDS = 3  # of an inner solve, which goes on at the next step
 _REFINING_GAMMAS = 100.0, 300.0  # mean rewards: so high that the planned flows are nearly the true ones
-_WINDOW, _DAMPING = 20, 0.35  # so many steps without a notable gain leave this share of their length
 _WORTH_A_THREAD = 2e4  # work of a loading; below it, handing an inner solve over takes as long as doing it
-_MOMENTUM, _FIRST_GAIN, _MOST_GAIN = 0.8, 0.3, 3.0
 
 
-class MomentumStep:
-    """Steps in proportion to each link's size, as a price moves with the logarithm of a link's capacity.
+class _End(NamedTuple):
+    """Where a single loop ended."""
 
-    A link's steps lengthen while its direction holds, and shorten while it keeps turning back.
-    """
-
-    def __init__(self, saddle: NetworkSaddle) -> None:
-        problem, links = saddle.problem, len(saddle.problem.space.twin)
-        self._saddle, self._velocity, self._gain = saddle, np.zeros(links), np.full(links, _FIRST_GAIN)
-        self._damping = 1.0
-        # Money per place. More is the price of a nearly shut link, which inner solves leave far from settled.
-        self._most_pull = 3 * max(problem.mean_reward, problem.cost_weight * problem.space.unit_cost.mean())
-
-    def __call__(self, at: Position[Equilibrium]) -> Floats:
-        size = at.x + 0.1 * (at.x.mean() or 1.0)
-        ease = self._damping * self._gain * size / max(at.gamma, self._saddle.problem.mean_reward)
-        ahead = at.x + _MOMENTUM * self._velocity
-        pull = -at.direction.clip(-self._most_pull, self._most_pull)
-        following = self._saddle.project(ahead + ease * pull, ease)
-        holds = np.sign((following - ahead) * self._velocity)
-        self._gain = (self._gain * (1 + 0.1 * holds)).clip(1e-9, _MOST_GAIN)
-        self._velocity = following - at.x
-        return following
-
-
-class SettlingStep(MomentumStep):
-    """Where routes tie, momentum can swing capacities for ever, so steps that gain nothing shorten."""
-
-    def __init__(self, saddle: NetworkSaddle) -> None:
-        super().__init__(saddle)
-        self._values: dict[float, list[float]] = defaultdict(list)  # of what BLOCC descends, at each gamma
-        # Of that value. The more links there are, the more of them are creeping at any time.
-        self._notable = min(2e-7 * len(self._gain), 3e-4)
-
-    def __call__(self, at: Position[Equilibrium]) -> Floats:
-        saddle, values = self._saddle, self._values[at.gamma]
-        gap = saddle.lower(at.x, at.penalised) - saddle.lower(at.x, at.response)
-        values.append(saddle.upper(at.x, at.penalised) + at.gamma * gap * saddle.problem.travel.demand.sum())
-        if len(values) == 1:
-            self._damping = 1.0
-        elif len(values) % _WINDOW == 0 and len(values) > _WINDOW:
-            before, lately = np.reshape(values[-2 * _WINDOW :], (2, _WINDOW)).mean(axis=1)
-            if lately > before - self._notable * abs(before):
-                self._damping *= _DAMPING
-        return super().__call__(at)
-
-
-def _convex_step(saddle: NetworkSaddle, at: Position[Equilibrium]) -> Floats:
-    return saddle.convex_step(at.response.price, at.gamma)
+    scored: Iterate[Equilibrium]
+    gamma: float
+    is_hurried: bool  # by the time limit
 
 
 def solve_blocc(problem: DesignProblem, control: Control, options: Options = DEFAULTS) -> Solution:
-    """BLOCC from a seeded start until it settles, with no further polish. Without a gamma, it rises."""
-    gamma = options.gamma
-    saddle = NetworkSaddle(problem)
-    gammas = [gamma] if gamma else list(problem.mean_reward * np.array([1.0, 2.0, 4.0, 8.0, 16.0]))
-    step = SettlingStep(saddle) if problem.space.limits else partial(_convex_step, saddle)
-    watch, start = Watch(control), saddle.random_start(options.seed)
-    is_shared = options.threads > 1 and problem.travel.graph.work >= _WORTH_A_THREAD
-    with ThreadPoolExecutor(1) as pool:
-        run = partial(blocc, step=step, stage_steps=_STAGE_STEPS, tolerance=_TOLERANCE, max_steps=_MOST_STEPS)
-        result = run(saddle, start, gammas, callback=watch, pool=pool if is_shared else None)
-    return watch.solution(saddle, result)
+    """BLOCC from a seeded start until it settles, with no further polish.
+
+    Without a gamma it rises, and a small network gets several starts.
+    """
+    work, random = problem.travel.graph.work, np.random.default_rng(options.seed)
+    count = 1 if options.gamma else int(np.clip(_STARTS_WORK / work, 1, _MOST_STARTS))
+    scores = int(np.clip(_SCORES_WORK / work, *_SCORES)) if count == 1 else 1
+    steps = _LIMITED_STEPS if problem.space.limits else _STEPS
+    saddle, watch = NetworkSaddle(problem), Watch(control, typical_steps=count * steps)
+    with ThreadPoolExecutor(1) as threads:
+        pool = threads if options.threads > 1 and work >= _WORTH_A_THREAD else None
+        ends: list[_End] = []
+        while len(ends) < count and not (ends and ends[-1].is_hurried):
+            schedule = _schedule(problem, options.gamma, random if ends else None)
+            ends.append(_follow(SingleLoop(saddle, schedule, random, pool), steps, scores, watch))
+        result = _settle(saddle, min(ends, key=lambda end: end.scored.objective), watch, pool)
+    solution = watch.solution(saddle, result)
+    return replace(solution, stop=control.stop or "time limit") if ends[-1].is_hurried else solution
+
+
+def _schedule(problem: DesignProblem, gamma: float | None, random: np.random.Generator | None) -> Schedule:
+    def draw(between: tuple[float, float]) -> float:
+        return between[0] * (between[1] / between[0]) ** (random.random() if random else 0.5)
+
+    rising = problem.mean_reward * draw(_FIRST_GAMMA), problem.mean_reward * _LAST_GAMMA
+    return Schedule(
+        (gamma, gamma) if gamma else rising,
+        (draw(_FIRST_TEMPERATURE), _LAST_TEMPERATURE),
+        (draw(_FIRST_STRIDE), _LAST_STRIDE),
+    )
+
+
+def _follow(loop: SingleLoop, steps: int, scores: int, watch: Watch) -> _End:
+    """Run a single loop to its end, and score so many designs on the way, the last among them."""
+    control, began = watch.control, watch.control.seconds
+    allowed = max(_SHARE_OF_TIME * (control.time_limit or np.inf) - began, 1e-9)
+    step, done = 0, 0.0
+    while True:
+        step, before = step + 1, done
+        by_clock = 1.0 if control.stop else (control.seconds - began) / allowed
+        loop.step(done := min(max(step / steps, by_clock), 1.0))
+        if int(done * scores) == int(before * scores):
+            watch.count_step()
+            continue
+        watch(scored := loop.scored())
+        if done == 1:
+            return _End(scored, loop.gamma, is_hurried=step < steps)
+
+
+def _settle(saddle: NetworkSaddle, end: _End, watch: Watch, pool: Executor | None) -> Result[Equilibrium]:
+    step = SettlingStep(saddle)
+    saddle.start_from(end.scored.y, end.scored.y_penalised)
+    saddle.rounds = _ROUNDS
+    run = partial(blocc, step=step, tolerance=-1.0, max_steps=_MOST_STEPS, pool=pool)  # `step` decides
+    result = run(saddle, end.scored.x, end.gamma, callback=lambda now: watch(now) or step.is_settled)
+    return replace(result, stop="converged") if step.is_settled else result
 
 
 def refine(
@@ -94,7 +113,7 @@ def refine(
     Capacities can move along a ridge, such as two full directions, that steps in prices keep falling off.
     """
     saddle = NetworkSaddle(problem, rounds=4)
-    saddle.start_from_prices(price)
+    saddle.start_from(price)
     watch = Watch(control, reports=False)
     gammas, step = [problem.mean_reward * gamma for gamma in _REFINING_GAMMAS], MomentumStep(saddle)
     blocc(saddle, capacity, gammas, step=step, stage_steps=steps * 2 // 3, max_steps=steps, callback=watch)

@@ -23,16 +23,33 @@ _FLOOR = 1e-4
 _LEAST_ERROR, MOST_ERROR = 1e-8, 1e-3  # of an inner solve
 
 
+class Sweep:
+    """Loadings at prices that change little between calls, so that each repairs the trees of the last."""
+
+    def __init__(self, problem: DesignProblem) -> None:
+        travel = problem.travel
+        self._graph, self._scratch = travel.graph, new_scratch(travel.graph)
+        self._loading = new_loading(travel.graph, travel.utility, problem.reward + problem.surplus_value)
+        self._time = np.where(problem.space.upper > 0, travel.link_cost, np.inf)
+
+    def __call__(
+        self, price: Floats | float, utility: Floats, temperature: float = 0.0
+    ) -> tuple[Floats, float]:
+        """The flows, and their riders' rewards."""
+        self._loading.cost[:], self._loading.utility[:] = self._time + price, utility
+        load_blocks(self._graph, self._loading, self._scratch, temperature, 0, 1)
+        return self._loading.flow[0].copy(), float(self._loading.rewards[0])
+
+
 class NetworkSaddle:
     """The design problem as BLOCC sees it. Capacities keep a small floor, which `built` takes off again."""
 
     def __init__(self, problem: DesignProblem, rounds: int = 8, error_per_step: float = 0.03) -> None:
         """An inner solve need only be much closer than the outer step was long, and goes on at the next."""
-        self.problem, self._rounds, self._error_per_step = problem, rounds, error_per_step
+        self.problem, self.rounds, self._error_per_step = problem, rounds, error_per_step
         travel, space = problem.travel, problem.space
-        self._loading = new_loading(travel.graph, travel.utility, problem.reward)
-        self._scratch = new_scratch(travel.graph)
-        flow = self._load(np.where(space.upper > 0, travel.link_cost, np.inf), travel.utility)
+        self.sweep = Sweep(problem)
+        flow, _ = self.sweep(0.0, travel.utility)
         self.typical_capacity = float(flow.sum() / max(len(flow), 1)) or 1.0
         spare = space.budget - space.capacity_cost(space.lower)
         affordable = spare / (space.unit_cost[space.upper > 0].sum() or 1.0)
@@ -41,32 +58,50 @@ class NetworkSaddle:
         self._passengers = {is_penalised: Passengers(travel) for is_penalised in (False, True)}
         self._last: dict[bool, Equilibrium] = {}
         self._reward = problem.reward + problem.surplus_value
-        self._step_prices: Floats | None = None  # at which the penalised flows just fill the last convex step
+        self._starts: dict[bool, Equilibrium | Floats | None] = {}
+        self._fills_step = False  # whether the penalised start is a convex step's prices, and so the answer
 
-    def start_from_prices(self, price: Floats) -> None:
-        self._passengers[False].start_from_prices(price)
+    def start_from(self, response: Equilibrium | Floats, planned: Equilibrium | Floats | None = None) -> None:
+        """Answers or prices for the next two inner solves, whatever `start` they are given."""
+        self._starts, self._fills_step = {False: response, True: planned}, False
+
+    def utility(self, gamma: float) -> Floats:
+        """Of each market, in the inner problem at this gamma."""
+        return self.problem.travel.utility + self._reward / gamma
 
     def max_min(self, x: Floats, gamma: float, start: Equilibrium | None) -> Equilibrium:
         is_penalised = gamma < np.inf
         passengers = self._passengers[is_penalised]
-        rounds = self._rounds
-        if is_penalised and self._step_prices is not None:
-            passengers.start_from_prices(self._step_prices)
-            rounds, self._step_prices = 0, None
-        elif start is not None and start is not self._last.get(is_penalised):
-            passengers.start_from(start)
-        passengers.utility[:] = self.problem.travel.utility + self._reward / gamma
+        rounds = self.rounds
+        given = self._starts.pop(is_penalised, None)
+        near = start if given is None else given
+        if isinstance(near, np.ndarray):
+            passengers.start_from_prices(near)
+            rounds = 0 if is_penalised and self._fills_step else rounds
+        elif near is not None and near is not self._last.get(is_penalised):
+            passengers.start_from(near)
+        passengers.utility[:] = self.utility(gamma)
         moved = np.abs(x - passengers.links.capacity).sum() / (x.sum() or 1.0)
         passengers.approach(x, min(max(self._error_per_step * moved, _LEAST_ERROR), MOST_ERROR), rounds)
         self._last[is_penalised] = passengers.equilibrium()
         return self._last[is_penalised]
 
     def gradient(self, x: Floats, gamma: float, saddle: Equilibrium) -> Floats:
-        if gamma == np.inf and (problem := self.problem).surplus_value:  # no inner solve is under way now
-            self._reward = marginal_reward(
-                problem.reward, problem.shares(saddle.riders), problem.surplus_value
-            )
+        if gamma == np.inf and self.problem.surplus_value:  # no inner solve is under way now
+            self._value_riders(saddle.riders)
         return self.problem.cost_weight * self.problem.space.unit_cost / gamma - saddle.price
+
+    def value_riders_at(self, price: Floats) -> None:
+        """Where the travellers' surplus counts, take the rewards from the shares at these prices."""
+        if self.problem.surplus_value:
+            passengers = self._passengers[False]
+            passengers.start_from_prices(price)
+            passengers.approach(self.problem.space.upper.clip(0, 1), np.inf, rounds=0)
+            self._value_riders(passengers.riders())
+
+    def _value_riders(self, riders: Floats) -> None:
+        problem = self.problem
+        self._reward = marginal_reward(problem.reward, problem.shares(riders), problem.surplus_value)
 
     def upper(self, x: Floats, saddle: Equilibrium) -> float:
         return -self.problem.objective(x, saddle.riders, saddle.route_cost)
@@ -79,11 +114,17 @@ class NetworkSaddle:
         total = entropy - dot(travel.utility, riders) + dot(travel.link_cost, saddle.flow)
         return float(total / (travel.demand.sum() or 1.0))
 
+    def descended(self, x: Floats, gamma: float, response: Equilibrium, planned: Equilibrium) -> float:
+        """What BLOCC descends. From the Lagrangians, on which an inexact inner solve has far less effect."""
+        gap = (self.lower(x, planned) - self.lower(x, response)) * self.problem.travel.demand.sum()
+        gap += dot(planned.price, planned.flow - x) - dot(response.price, response.flow - x)
+        return self.upper(x, planned) + gamma * gap
+
     def iterate(self, x: Floats, response: Equilibrium, planned: Equilibrium, residual: float) -> Iterate:
         """Of a method that plans for flows other than the passengers' true response."""
         now = Iterate(x=x, y=response, objective=self.upper(x, response), residual=residual)
         gap = self.lower(x, planned) - self.lower(x, response)
-        return replace(now, follower_gap=gap, penalised_objective=self.upper(x, planned))
+        return replace(now, follower_gap=gap, y_penalised=planned, penalised_objective=self.upper(x, planned))
 
     def project(self, x: Floats, ease: Floats | float = 1.0) -> Floats:
         return self._space.project(x, ease)
@@ -100,12 +141,6 @@ class NetworkSaddle:
 
         This is the difference-of-convex step. Where any x >= 0 is allowed, it is the flow of one loading.
         """
-        problem, space = self.problem, self.problem.space
-        self._step_prices = prices + problem.cost_weight * space.unit_cost / gamma
-        cost = np.where(space.upper > 0, problem.travel.link_cost + self._step_prices, np.inf)
-        return self._load(cost, problem.travel.utility + self._reward / gamma)
-
-    def _load(self, cost: Floats, utility: Floats) -> Floats:
-        self._loading.cost[:], self._loading.utility[:] = cost, utility
-        load_blocks(self.problem.travel.graph, self._loading, self._scratch, 0.0, 0, 1)
-        return self._loading.flow[0].copy()
+        penalised = prices + self.problem.cost_weight * self.problem.space.unit_cost / gamma
+        self._starts[True], self._fills_step = penalised, True
+        return self.sweep(penalised, self.utility(gamma))[0]

@@ -23,7 +23,7 @@ from solvers.transit.problem import DesignProblem
 from solvers.transit.solution import Equilibrium, Solution
 
 # The single loop. The first start takes the middle of each range, and the others draw from it.
-_STEPS, _LIMITED_STEPS = 200, 400  # under limits, their multipliers must settle as well
+_STEPS, _LIMITED_STEPS = 150, 350  # under limits, their multipliers must settle as well
 _FIRST_GAMMA, _LAST_GAMMA = (0.7, 6.0), 200.0  # mean rewards, where gamma rises
 _FIRST_TEMPERATURE, _LAST_TEMPERATURE = (0.15, 0.6), 0.002
 _FIRST_STRIDE, _LAST_STRIDE = (0.1, 1.0), 4e-4
@@ -33,7 +33,7 @@ _SHARE_OF_TIME = 0.6  # of a time limit: a single loop that would take longer co
 
 # The steps on exact routes.
 _MOST_STEPS = 3000
-_ROUNDS = 3  # of an inner solve, which goes on at the next step
+_ROUNDS, _SPARE_ROUNDS = 2, 30  # of an inner solve; it needs the spare ones where the logit is steep
 _REFINING_GAMMAS = 100.0, 300.0  # mean rewards: so high that the planned flows are nearly the true ones
 _WORTH_A_THREAD = 2e4  # work of a loading; below it, handing an inner solve over takes as long as doing it
 
@@ -55,7 +55,8 @@ def solve_blocc(problem: DesignProblem, control: Control, options: Options = DEF
     count = 1 if options.gamma else int(np.clip(_STARTS_WORK / work, 1, _MOST_STARTS))
     scores = int(np.clip(_SCORES_WORK / work, *_SCORES)) if count == 1 else 1
     steps = _LIMITED_STEPS if problem.space.limits else _STEPS
-    saddle, watch = NetworkSaddle(problem), Watch(control, typical_steps=count * steps)
+    saddle = NetworkSaddle(problem, _ROUNDS, spare_rounds=_SPARE_ROUNDS)
+    watch = Watch(control, typical_steps=count * steps)
     with ThreadPoolExecutor(1) as threads:
         pool = threads if options.threads > 1 and work >= _WORTH_A_THREAD else None
         ends: list[_End] = []
@@ -99,7 +100,6 @@ def _follow(loop: SingleLoop, steps: int, scores: int, watch: Watch) -> _End:
 def _settle(saddle: NetworkSaddle, end: _End, watch: Watch, pool: Executor | None) -> Result[Equilibrium]:
     step = SettlingStep(saddle)
     saddle.start_from(end.scored.y, end.scored.y_penalised)
-    saddle.rounds = _ROUNDS
     run = partial(blocc, step=step, tolerance=-1.0, max_steps=_MOST_STEPS, pool=pool)  # `step` decides
     result = run(saddle, end.scored.x, end.gamma, callback=lambda now: watch(now) or step.is_settled)
     return replace(result, stop="converged") if step.is_settled else result

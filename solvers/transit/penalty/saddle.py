@@ -44,9 +44,15 @@ class Sweep:
 class NetworkSaddle:
     """The design problem as BLOCC sees it. Capacities keep a small floor, which `built` takes off again."""
 
-    def __init__(self, problem: DesignProblem, rounds: int = 8, error_per_step: float = 0.03) -> None:
-        """An inner solve need only be much closer than the outer step was long, and goes on at the next."""
-        self.problem, self.rounds, self._error_per_step = problem, rounds, error_per_step
+    def __init__(
+        self, problem: DesignProblem, rounds: int = 8, error_per_step: float = 0.03, spare_rounds: int = 0
+    ) -> None:
+        """An inner solve need only be much closer than the outer step was long, and goes on at the next.
+
+        It takes `spare_rounds` more only while it is too far off to show the way.
+        """
+        self.problem, self._error_per_step = problem, error_per_step
+        self._rounds, self._spare_rounds = rounds, spare_rounds
         travel, space = problem.travel, problem.space
         self.sweep = Sweep(problem)
         flow, _ = self.sweep(0.0, travel.utility)
@@ -72,7 +78,7 @@ class NetworkSaddle:
     def max_min(self, x: Floats, gamma: float, start: Equilibrium | None) -> Equilibrium:
         is_penalised = gamma < np.inf
         passengers = self._passengers[is_penalised]
-        rounds = self.rounds
+        rounds = self._rounds
         given = self._starts.pop(is_penalised, None)
         near = start if given is None else given
         if isinstance(near, np.ndarray):
@@ -83,6 +89,8 @@ class NetworkSaddle:
         passengers.utility[:] = self.utility(gamma)
         moved = np.abs(x - passengers.links.capacity).sum() / (x.sum() or 1.0)
         passengers.approach(x, min(max(self._error_per_step * moved, _LEAST_ERROR), MOST_ERROR), rounds)
+        if self._spare_rounds and passengers.error > MOST_ERROR:
+            passengers.approach(x, MOST_ERROR, self._spare_rounds)
         self._last[is_penalised] = passengers.equilibrium()
         return self._last[is_penalised]
 

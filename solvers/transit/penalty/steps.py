@@ -49,7 +49,7 @@ class SettlingStep(MomentumStep):
         self.is_settled = False
         self._values: list[float] = []
         # Of that value. The more links there are, the more of them are creeping at any time.
-        self._notable = min(max(2e-7 * len(self._gain), 2e-5), 1e-4)
+        self._notable = min(max(2e-7 * len(self._gain), 2e-5), 3e-4)
         self._least_value = _LEAST_VALUE * saddle.problem.mean_reward * saddle.problem.travel.demand.sum()
 
     def __call__(self, at: Position[Equilibrium]) -> Floats:

@@ -9,6 +9,7 @@ from solvers.transit.solution import Equilibrium
 
 _MOMENTUM, _FIRST_GAIN, _MOST_GAIN = 0.8, 0.3, 3.0
 _SETTLING_GAIN = 0.03  # at first: a longer step would throw away what the single loop has reached
+_SETBACK, _BRAKING = 1e-4, 0.6  # a loss of this share means that steps outrun the inner solves, so they shorten
 _LEAST_VALUE = 1e-3  # of all markets' rewards: a scale for changes where next to nothing pays
 _WINDOW, _DAMPING = 12, 0.35  # so many steps without a notable gain leave this share of their length
 
@@ -48,6 +49,7 @@ class SettlingStep(MomentumStep):
         super().__init__(saddle, _SETTLING_GAIN)
         self.is_settled = False
         self._values: list[float] = []
+        self._low = np.inf  # the least of them since the last setback
         # Of that value. The more links there are, the more of them are creeping at any time.
         self._notable = min(max(2e-7 * len(self._gain), 2e-5), 3e-4)
         self._least_value = _LEAST_VALUE * saddle.problem.mean_reward * saddle.problem.travel.demand.sum()
@@ -55,7 +57,10 @@ class SettlingStep(MomentumStep):
     def __call__(self, at: Position[Equilibrium]) -> Floats:
         values = self._values
         values.append(self._saddle.descended(at.x, at.gamma, at.response, at.penalised))
-        notable = self._notable * max(abs(values[-1]), self._least_value)
+        size = max(abs(values[-1]), self._least_value)
+        notable, self._low = self._notable * size, min(self._low, values[-1])
+        if values[-1] > self._low + _SETBACK * size:
+            self._low, self._gain = values[-1], self._gain * _BRAKING
         self.is_settled = len(values) >= _WINDOW and bool(np.ptp(values[-_WINDOW:]) <= notable)
         if len(values) % _WINDOW == 0 and len(values) > _WINDOW:
             before, lately = np.reshape(values[-2 * _WINDOW :], (2, _WINDOW)).mean(axis=1)

@@ -27,8 +27,8 @@ def evaluation(sizes: Sizes) -> float:
 
 
 def penalty(sizes: Sizes) -> float:
-    """The true and the penalised passengers' problem, and the one that verifies."""
-    return 3 * evaluation(sizes)
+    """The true and the penalised problem, with trees for their loadings, and the one that verifies."""
+    return 3 * evaluation(sizes) + 8 * _kept(sizes)
 
 
 def search(sizes: Sizes) -> float:

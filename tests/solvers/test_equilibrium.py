@@ -1,5 +1,6 @@
 """The passengers' problem, against closed forms and a general convex solver."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -82,6 +83,19 @@ def test_a_warm_start_needs_fewer_passes_for_the_same_answer():
     warm = solve_equilibrium(travel, capacity, solve_equilibrium(travel, capacity * (1 + 1e-6)))
     assert warm.riders == approx(cold.riders, abs=1e-6)
     assert warm.passes < cold.passes
+
+
+def test_memory_does_not_grow_with_the_number_of_starts():
+    travel = town(12, seed=2).travel
+    capacity = np.full(len(travel.tail), 80.0)
+    start, passengers = solve_equilibrium(travel, capacity), equilibrium.Passengers(travel)
+    tracemalloc.start()
+    for _ in range(12):
+        passengers.start_from(start)
+        passengers.approach(capacity / 2, 0.0, rounds=2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2000 * len(travel.origin)
 
 
 @pytest.mark.parametrize("seed", range(3))

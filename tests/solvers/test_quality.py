@@ -45,4 +45,4 @@ def test_each_seed_comes_close_to_the_stored_design(name):
 
 def test_blocc_comes_close_to_the_stored_design_under_a_budget():
     stored = stored_design("most-riders")
-    assert gain(netdesign.design(stored.network, solver="blocc")) >= 0.95 * gain(stored)
+    assert gain(netdesign.design(stored.network, solver="blocc")) >= 0.99 * gain(stored)

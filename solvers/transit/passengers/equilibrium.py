@@ -47,9 +47,11 @@ class Passengers:
         is_whole = len(ends) - 1 == len(market) == len(riders) and ends[-1] == len(links)
         if not is_whole or (np.diff(ends, prepend=0) < 0).any() or (links // len(start.price)).any():
             raise ValueError("The routes of the start are damaged.")
-        self._pool = pool = self._new_pool(len(riders), len(links))
+        # No smaller than the last, or the spare pool would double at each new start.
+        room = max(len(riders), len(self._pool.riders)), max(len(links), len(self._pool.links))
+        self._pool = pool = self._new_pool(*room)
         pool.first[1:] = np.bincount(market, minlength=len(self.utility))[self.graph.markets].cumsum()
-        pool.riders[:], pool.start[:], pool.links[:] = riders, ends, links
+        pool.riders[: len(riders)], pool.start[: len(ends)], pool.links[: len(links)] = riders, ends, links
         self.links.price[:] = np.fmax(start.price, 0.0)
 
     def start_from_prices(self, prices: Floats) -> None:

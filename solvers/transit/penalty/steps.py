@@ -9,7 +9,11 @@ from solvers.transit.solution import Equilibrium
 
 _MOMENTUM, _FIRST_GAIN, _MOST_GAIN = 0.8, 0.3, 3.0
 _SETTLING_GAIN = 0.03  # at first: a longer step would throw away what the single loop has reached
-_SETBACK, _BRAKING = 1e-4, 0.6  # a loss of this share means that steps outrun the inner solves, so they shorten
+_SETBACK, _BRAKING = (
+    1e-4,
+    0.6,
+)  # a loss of this share means that steps outrun the inner solves, so they shorten
+_LOST = 3e-3  # and after this one they go back, since a steep logit leaves no way back by short steps
 _LEAST_VALUE = 1e-3  # of all markets' rewards: a scale for changes where next to nothing pays
 _WINDOW, _DAMPING = 12, 0.35  # so many steps without a notable gain leave this share of their length
 
@@ -45,10 +49,13 @@ class SettlingStep(MomentumStep):
     Where routes tie, momentum can swing capacities for ever, so steps that gain nothing shorten.
     """
 
+    _best: Position[Equilibrium]
+
     def __init__(self, saddle: NetworkSaddle) -> None:
         super().__init__(saddle, _SETTLING_GAIN)
         self.is_settled = False
         self._values: list[float] = []
+        self._best_value = np.inf
         self._low = np.inf  # the least of them since the last setback
         # Of that value. The more links there are, the more of them are creeping at any time.
         self._notable = min(max(2e-7 * len(self._gain), 2e-5), 3e-4)
@@ -66,4 +73,14 @@ class SettlingStep(MomentumStep):
             before, lately = np.reshape(values[-2 * _WINDOW :], (2, _WINDOW)).mean(axis=1)
             if lately > before - notable:
                 self._damping *= _DAMPING
+        if values[-1] < self._best_value:
+            self._best, self._best_value = at, values[-1]
+        elif values[-1] > self._best_value + _LOST * size:
+            return self._gone_back()
         return super().__call__(at)
+
+    def _gone_back(self) -> Floats:
+        self._saddle.start_from(self._best.response, self._best.penalised)
+        self._velocity[:], self._best_value = 0.0, np.inf  # it is valued anew, in case it was flattered
+        self._damping *= _DAMPING
+        return self._best.x

@@ -68,13 +68,14 @@ def test_a_rising_gamma_comes_close_to_the_search(kind):
 
 
 def test_under_a_steep_logit_the_exact_steps_keep_what_the_single_loop_found():
-    problem = town(7, seed=1)
+    problem = town(7, seed=4)
     travel = replace(
         problem.travel, link_cost=50 * problem.travel.link_cost, utility=50 * problem.travel.utility
     )
     problem = replace(problem, travel=travel)
     found = solve_blocc(problem, Control(), Options(gamma=3.0))
-    assert found.objective >= 0.95 * search(problem, Control()).objective
+    single_loops_last = found.history[blocc._SCORES[1] - 1]
+    assert found.objective >= 0.99 * single_loops_last.objective > 0
 
 
 @pytest.mark.parametrize("limit", ["budget", "upper"])

@@ -9,12 +9,12 @@ from solvers.transit.solution import Equilibrium
 
 _MOMENTUM, _FIRST_GAIN, _MOST_GAIN = 0.8, 0.3, 3.0
 _SETTLING_GAIN = 0.03  # at first: a longer step would throw away what the single loop has reached
-_SETBACK, _BRAKING = (
-    1e-4,
-    0.6,
-)  # a loss of this share means that steps outrun the inner solves, so they shorten
-_LOST = 3e-3  # and after this one they go back, since a steep logit leaves no way back by short steps
-_LEAST_VALUE = 1e-3  # of all markets' rewards: a scale for changes where next to nothing pays
+# These are shares of the size of what BLOCC descends.
+_NOTABLE_PER_LINK, _NOTABLE = 2e-7, (2e-5, 3e-4)  # the more links, the more of them creep at any time
+_SETBACK = 1e-4  # such a loss means that steps outrun the inner solves
+_LOST = 3e-3  # from this one, under a steep logit, short steps would never find the way back
+_LEAST_SIZE = 1e-3  # of all markets' rewards: that size, where next to nothing pays
+_BRAKING = 0.6  # of their length is left to steps after a setback
 _WINDOW, _DAMPING = 12, 0.35  # so many steps without a notable gain leave this share of their length
 
 
@@ -55,29 +55,29 @@ class SettlingStep(MomentumStep):
         super().__init__(saddle, _SETTLING_GAIN)
         self.is_settled = False
         self._values: list[float] = []
-        self._best_value = np.inf
-        self._low = np.inf  # the least of them since the last setback
-        # Of that value. The more links there are, the more of them are creeping at any time.
-        self._notable = min(max(2e-7 * len(self._gain), 2e-5), 3e-4)
-        self._least_value = _LEAST_VALUE * saddle.problem.mean_reward * saddle.problem.travel.demand.sum()
+        self._best_value = self._low = np.inf  # the least of them; the least since the last setback
+        self._notable = float(np.clip(_NOTABLE_PER_LINK * len(self._gain), *_NOTABLE))
+        self._least_size = _LEAST_SIZE * saddle.problem.mean_reward * saddle.problem.travel.demand.sum()
 
     def __call__(self, at: Position[Equilibrium]) -> Floats:
+        value = self._saddle.descended(at.x, at.gamma, at.response, at.penalised)
+        self._values.append(value)
+        size = max(abs(value), self._least_size)
+        self._judge_windows(self._notable * size)
+        self._low = min(self._low, value)
+        if value > self._low + _SETBACK * size:
+            self._low, self._gain = value, self._gain * _BRAKING
+        if value < self._best_value:
+            self._best, self._best_value = at, value
+        return self._gone_back() if value > self._best_value + _LOST * size else super().__call__(at)
+
+    def _judge_windows(self, notable: float) -> None:
         values = self._values
-        values.append(self._saddle.descended(at.x, at.gamma, at.response, at.penalised))
-        size = max(abs(values[-1]), self._least_value)
-        notable, self._low = self._notable * size, min(self._low, values[-1])
-        if values[-1] > self._low + _SETBACK * size:
-            self._low, self._gain = values[-1], self._gain * _BRAKING
         self.is_settled = len(values) >= _WINDOW and bool(np.ptp(values[-_WINDOW:]) <= notable)
         if len(values) % _WINDOW == 0 and len(values) > _WINDOW:
             before, lately = np.reshape(values[-2 * _WINDOW :], (2, _WINDOW)).mean(axis=1)
             if lately > before - notable:
                 self._damping *= _DAMPING
-        if values[-1] < self._best_value:
-            self._best, self._best_value = at, values[-1]
-        elif values[-1] > self._best_value + _LOST * size:
-            return self._gone_back()
-        return super().__call__(at)
 
     def _gone_back(self) -> Floats:
         self._saddle.start_from(self._best.response, self._best.penalised)

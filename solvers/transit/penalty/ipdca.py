@@ -1,4 +1,4 @@
-"""iP-DCA on the network: the difference-of-convex step, under a penalty that rises until passengers lose nothing.
+"""iP-DCA on the network: a closed-form step, under a penalty that rises until passengers lose nothing.
 
 The passengers' optimal value is convex in the capacities, with slope -price. With that tangent in its place,
 and without the proximal term, which a unique minimiser does not need, each convex program is one loading.

@@ -162,9 +162,10 @@ def _choose_walks(service: Service, minutes: Rows, passed: Indices, chosen: Rows
         write(chosen, station, -1)
     for walk in range(len(passed)):
         if service.is_stop[passed[walk]]:
-            tail = service.walk_tail[walk]
-            on_foot = service.walk_minutes[walk] + read(minutes, service.walk_head[walk])
-            is_best = (on_foot <= read(minutes, tail)) & (on_foot < np.inf)
+            tail, beyond = service.walk_tail[walk], read(minutes, service.walk_head[walk])
+            on_foot = service.walk_minutes[walk] + beyond
+            # A walk that rounding swallows, on a trip of ages, could lead in a circle.
+            is_best = (on_foot <= read(minutes, tail)) & (beyond < on_foot)
             write(chosen, tail, where(is_best, walk, read(chosen, tail)))
 
 

@@ -3,8 +3,8 @@
 import hashlib
 import json
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import chain, count, takewhile
 from pathlib import Path
@@ -81,20 +81,34 @@ class Archive:
                 _LOG.warning("%s has been changed, so it stays as it is. The run is saved beside it.", folder)
         return attempt
 
-    def write(self, name: str, write: Callable[[Path], object]) -> None:
-        """Write one of the summaries. One that we cannot tell to be unedited moves aside."""
+    def write(self, writers: Mapping[str, Callable[[Path], object]]) -> None:
+        """Write the summaries, which then appear together. One that may have been edited moves aside."""
         self.claim()
-        file, marker = self.folder / name, json.loads((self.folder / MARKER).read_bytes())
-        written = marker.setdefault("written", {})
-        with staged_file(file) as staging:
-            write(staging)
-            if file.exists() and _digest(file) != written.get(name):
-                places = (file.with_stem(stem) for stem in _names(f"{file.stem}-earlier"))
-                aside = file.rename(next(place for place in places if not place.exists()))
-                _LOG.warning("%s may have been edited, so it is kept as %s.", file, aside.name)
-            written[name] = _digest(staging)
-        with staged_file(self.folder / MARKER) as staging:
-            staging.write_text(json.dumps(marker), encoding="utf-8")
+        marker = json.loads((self.folder / MARKER).read_bytes())
+        # Until the files are in place, the ones that they replace are ours too.
+        written, replaced = (
+            dict(each) if isinstance(each := marker.get(key), dict) else {} for key in ("written", "replaced")
+        )
+        with ExitStack() as stack:
+            drafts = {name: stack.enter_context(staged_file(self.folder / name)) for name in writers}
+            for name, write in writers.items():
+                write(drafts[name])
+            for name, draft in drafts.items():
+                if (file := self.folder / name).exists():
+                    if (digest := _digest(file)) in (written.get(name), replaced.get(name)):
+                        replaced[name] = digest
+                    else:
+                        _move_aside(file)
+                written[name] = _digest(draft)
+            with staged_file(self.folder / MARKER) as draft:
+                marker |= {"written": written, "replaced": replaced}
+                draft.write_text(json.dumps(marker), encoding="utf-8")
+
+
+def _move_aside(file: Path) -> None:
+    places = (file.with_stem(stem) for stem in _names(f"{file.stem}-earlier"))
+    aside = file.rename(next(place for place in places if not place.exists()))
+    _LOG.warning("%s may have been edited, so it is kept as %s.", file, aside.name)
 
 
 def _names(first: str) -> Iterator[str]:

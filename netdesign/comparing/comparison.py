@@ -71,13 +71,17 @@ class Comparison(Runs):
         return archive.folder
 
     def write_summaries(self, archive: Archive, **map_options: Any) -> None:
-        archive.write("compare.csv", partial(write_csv, self.runs))
-        archive.write("link_frequency.csv", partial(write_csv, self.link_frequency))
+        frames = {"compare.csv": self.runs, "link_frequency.csv": self.link_frequency}
         for name in ("line_frequency", "steps", "standings"):
             table = getattr(self, name)
             if len(table) or (archive.folder / f"{name}.csv").exists():  # an earlier one must not stay
-                archive.write(f"{name}.csv", partial(write_csv, table))
-        archive.write("report.html", lambda to: to.write_text(self.report(**map_options), encoding="utf-8"))
+                frames[f"{name}.csv"] = table
+
+        def write_report(path: Path) -> None:
+            path.write_text(self.report(**map_options), encoding="utf-8")
+
+        writers = {name: partial(write_csv, table) for name, table in frames.items()}
+        archive.write({**writers, "report.html": write_report})
 
     def __str__(self) -> str:
         return tables.as_text(self, self.advice)

@@ -53,7 +53,14 @@ def write_checksums(draft: Path, folder: Path, network: NetworkData) -> None:
 
 def saved_files(folder: Path) -> dict[str, str]:
     """The checksum of each file that was saved there."""
-    return _read_json(folder / CHECKSUMS).get("files", {})
+    files = _read_json(folder / CHECKSUMS).get("files")
+    return files if isinstance(files, dict) else {}
+
+
+def require_intact(folder: Path, name: str) -> None:
+    """As a sync or a merge of two results may leave it, the file would open and give another's figures."""
+    if (saved := saved_files(folder).get(name)) and _checksum(folder / name) not in (saved, None):
+        raise ValueError(f"{name} is not the one that was saved")
 
 
 def edited_inputs(folder: Path) -> list[str]:
@@ -81,7 +88,7 @@ def may_replace(folder: Path, network: NetworkData) -> bool:
     is_source = network.tables.path and Path(network.tables.path).is_relative_to(folder.resolve() / INPUTS)
     if is_source and record.get("network") != network.fingerprint:
         raise refusal(str(folder), "holds the network that is being solved", "Choose another output folder.")
-    if saved := record.get("files"):
+    if saved := saved_files(folder):
         names = sorted({*saved, *_input_files(folder)} - {name for name in saved if name.endswith(".npz")})
         if edited := [name for name in names if _checksum(folder / name) not in (saved.get(name), None)]:
             remedy = "Choose another output folder, or move what you edited out of this one."

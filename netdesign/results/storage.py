@@ -1,12 +1,12 @@
 """The result folder: written whole or not at all, and reopened without solving anything."""
 
 import json
-import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -24,8 +24,9 @@ from networks.tables import write_csv
 from solvers.control import Step
 
 SOLUTION = "solution.npz"
-_RUN = ("solver", "seed", "gamma", "time_limit", "solve_seconds", "stop", "iterations")  # kept in the summary
+_RUN = ("solver", "seed", "gamma", "time_limit", "solve_seconds", "stop", "iterations", "selection")
 _FIGURES = ("upper_bound", "penalised_objective", "follower_gap")  # which JSON cannot hold if infinite
+_DAMAGE = (FileNotFoundError, IsADirectoryError, KeyError, TypeError, ValueError, EOFError, BadZipFile)
 
 
 def save_result(result: ResultData, folder: Path, pages: Mapping[str, str]) -> None:
@@ -52,6 +53,7 @@ def read_result(folder: Path) -> ResultData:
         remedy = left_behind(folder) or "Give a folder that design or evaluate wrote."
         raise InputError(f"{folder} is not a netdesign result. {remedy}")
     try:
+        guarding.require_intact(folder, SOLUTION)
         with np.load(folder / SOLUTION) as arrays:
             network = _network(folder, arrays, summary)
             program = build_program(network)
@@ -60,20 +62,20 @@ def read_result(folder: Path) -> ResultData:
                 design = design._replace(design=arrays["capacity"])
             history = tuple(map(Step._make, arrays["history"].tolist()))
             figures = dict(zip(_FIGURES, arrays["figures"][-len(_FIGURES) :].tolist(), strict=True))
-            run = Run(**{name: summary[name] for name in _RUN} | figures, history=history)
-            run = replace(run, selection=summary.get("selection"))
+            told = json.loads(arrays["run"].tobytes()) if "run" in arrays else summary
+            run = Run(**{name: told[name] for name in _RUN if name in told} | figures, history=history)
             cases = (f"stage{number}" for number in range(1, len(network.settings.stage_capital)))
             earlier = (program.restored(prefixed(arrays, case)) for case in cases)
             stages = (*earlier, design) if network.settings.stages and run.selection else ()
     except InputError:
         raise
-    except (FileNotFoundError, KeyError, ValueError, EOFError, zipfile.BadZipFile) as error:
+    except _DAMAGE as error:
         raise InputError(f"{folder} is damaged or incomplete ({error}). Design it again.") from error
     return ResultData(network, program, design, no_build, run, stages)
 
 
 def _network(folder: Path, arrays: Mapping[str, Any], summary: Mapping[str, Any]) -> NetworkData:
-    is_format_1 = summary["format_version"] == 1
+    is_format_1 = "capacity" in arrays
     edited = [] if is_format_1 else guarding.edited_inputs(folder)
     if not edited:
         tables = replace(read_network(folder / INPUTS), path=str((folder / INPUTS).resolve()))
@@ -81,7 +83,7 @@ def _network(folder: Path, arrays: Mapping[str, Any], summary: Mapping[str, Any]
             return solved_network(tables, arrays)
         if network := format1.solved_network(tables, arrays, summary):
             return network
-    design = folder / ("lines.csv" if "lines" in summary["indicators"] else "links.csv")
+    design = folder / ("lines.csv" if "design_line_id" in arrays else "links.csv")
     raise InputError(
         f"{folder / (edited[0] if edited else INPUTS)} has changed since this result was saved, so its "
         f"figures no longer apply. Evaluate {design} on those inputs, or design them again."
@@ -98,6 +100,7 @@ def _arrays(result: ResultData) -> dict[str, Any]:
             for case in cases
             for name, each in result.program.stored(cases[case]).items()
         },
+        "run": np.frombuffer(json.dumps({name: getattr(run, name) for name in _RUN}).encode(), np.uint8),
         "figures": [getattr(run, name) for name in _FIGURES],
         "history": np.reshape(run.history, (-1, len(Step._fields))),
     }

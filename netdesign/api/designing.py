@@ -17,11 +17,14 @@ from netdesign.model.programs import build_program
 from netdesign.model.runtime import announce_compiling, cores, ctrl_c_sets
 from netdesign.results.result import Run
 from networks.errors import InputError
+from networks.log import Log
+from networks.notes import Note, Rank, ranked
 from networks.tables import Source
 from solvers.control import Control, Options
 from solvers.errors import UnsupportedProblemError
 from solvers.registry import DEFAULT_SOLVER, GAMMA_SOLVER, SOLVERS, UNFIT_SOLVERS, Solver
 
+_DESIGN = "the design"  # what a note is about
 _REPORTED = ("stop", "iterations", "upper_bound", "penalised_objective", "follower_gap", "history")
 
 
@@ -51,9 +54,9 @@ def design(
     time_limit = None if time_limit is None else positive("time_limit", time_limit)
     seed = whole("seed", seed, 0)
     threads = cores() if threads is None else whole("threads", threads, 1)
-    network = load(network)
+    network = _with_doubts_of_design(load(network), Log())
     program = _checked_program(network, chosen)
-    first = None if start is None else program.read_design(network, design_table(start), False)[0]
+    first = None if start is None else program.read_design(network, design_table(start), False, Log())[0]
     solve, has_works = program.load(chosen), network.projects or network.settings.stages
     if has_works:
         load_kernels_for_works(network, chosen)
@@ -95,9 +98,10 @@ def evaluate(
     if lines is not None and network.lines is None:
         network = network.with_settings(new_lines=0)
     program, own = _checked_program(network, None), capacities if lines is None else lines
-    given, near = (
-        (program.existing, None) if own is None else program.read_design(network, design_table(own), True)
-    )
+    given, near, log = program.existing, None, Log()
+    if own is not None:
+        given, near = program.read_design(network, design_table(own), True, log)
+    network = _with_doubts_of_design(network, log)
     start = start or (own if isinstance(own, Result) else None)
     if (
         start
@@ -114,6 +118,13 @@ def design_table(given: Source | Result) -> Source:
     if not isinstance(given, Result):
         return given
     return given.links[["id", "from", "to", "capacity"]] if given.lines is None else given.lines
+
+
+def _with_doubts_of_design(network: Network, log: Log) -> Network:
+    """Those about the table that is evaluated, in place of any that an earlier result's network holds."""
+    notes = [note for note in network.notes if note.about != _DESIGN]
+    notes += [Note(note, note.rank, _DESIGN) for note in log.notes if note.rank == Rank.DOUBT]
+    return network if tuple(notes) == network.notes else replace(network, notes=ranked(notes))
 
 
 def _as_reported(run: Run, solution: Any) -> Run:

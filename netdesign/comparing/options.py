@@ -17,6 +17,7 @@ from netdesign.model.outcome import Outcome
 from netdesign.model.programs import build_program
 from netdesign.results import line_words, phasing_words
 from networks.errors import InputError
+from networks.log import Log
 from networks.tables import Source, read_table
 
 NO_BUILD = "No build"
@@ -74,7 +75,7 @@ def _table(network: Network, source: Given) -> pd.DataFrame:
         )
     table = design_table(source)
     unlimited = _without_budgets(network)
-    build_program(unlimited).read_design(unlimited, table, True)
+    build_program(unlimited).read_design(unlimited, table, True, Log())
     return (
         table
         if isinstance(table, pd.DataFrame)

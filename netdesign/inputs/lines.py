@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from solvers.arrays import Flags, Floats, Ints
 CHANGES = ("nothing", "departures", "ends", "all")  # each allows those before it
 _USUAL_CHANGE = "ends"
 _COLOUR = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{3})", re.IGNORECASE)
+_MOST = 1e6  # departures a period, or minutes between them: those of a year
 _AGREE = 0.01  # relative: a headway is mostly rounded
 
 
@@ -43,7 +45,7 @@ def read_lines(
     sheet: Sheet, stations: Stations, links: Links, settings: Settings, today: Lines | None
 ) -> Lines:
     """A row with the id of one of `today`'s lines takes from it whatever it leaves empty."""
-    ids = sheet.texts("id")
+    ids = sheet.labels("id")
     sheet.reject_unless_ids("Give each line an id.", "Give each line, and each branch, its own id.")
     was = np.full(len(ids), -1) if today is None else pd.Index(today.id).get_indexer(ids)
 
@@ -54,7 +56,9 @@ def read_lines(
         return np.where(is_empty, earlier[was], own)
 
     size, one_way, names = sheet.numbers("vehicle_capacity"), sheet.numbers("one_way"), sheet.texts("name")
-    sheet.reject(size <= 0, "vehicle_capacity is not above 0", "Give the places in one vehicle.")
+    is_wrong, remedy = (size < 1 / LARGEST) | (size > LARGEST), "Give the places in one vehicle."
+    sheet.reject(size <= 0, "vehicle_capacity is not above 0", remedy)
+    sheet.reject(is_wrong & (size > 0), "vehicle_capacity is too large or too small", remedy)
     sheet.reject_unless_flag("one_way", "the line does not come back the same way")
     is_one_way = inherited(one_way > 0, np.isnan(one_way), "one_way", False)
     colours, names = _colours(sheet), inherited(names, names == "", "name", "")
@@ -104,7 +108,7 @@ def _departures(sheet: Sheet, period: float) -> Floats:
     departures, headway = sheet.numbers("departures"), sheet.numbers("headway")
     for column, values in (("departures", departures), ("headway", headway)):
         sheet.reject(values <= 0, f"{column} is not above 0", "Give a number above 0, or delete the line.")
-        is_wrong = (values < 1 / LARGEST) | (values > LARGEST)
+        is_wrong = (values < 1 / _MOST) | (values > _MOST)
         sheet.reject(is_wrong & (values > 0), f"{column} is too large or too small", "Give the real figure.")
         values[is_wrong] = 1.0 if column == "departures" else np.nan
     by_headway = np.round(period / headway, 9)
@@ -129,10 +133,10 @@ def read_calls(sheet: Sheet, ids: Texts, names: Texts) -> list[list[int]]:
     """Each row's stations, as positions. A row with a fault has none."""
     named = pd.Series(range(len(ids)), [folded(name) for name in names], dtype=int)
     by_name = named.mask(named.index.duplicated(keep=False), -1).to_dict()
-    by_id = {id_: place for place, id_ in enumerate(ids)}
+    by_id = {normalize("NFC", id_): place for place, id_ in enumerate(ids)}
 
     def station(call: str) -> int:
-        found = by_id.get(call, by_name.get(folded(call)))
+        found = by_id.get(normalize("NFC", call), by_name.get(folded(call)))
         if found is None:
             raise _fault(f"unknown station {call[:60]!r}", "Give a station's id or name, or add the station.")
         if found < 0:

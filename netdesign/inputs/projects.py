@@ -90,7 +90,7 @@ def read_projects(tables: Tables, links: Links, has_lines: bool, log: Log) -> Pr
 
 def _labels(rows: Sheet, links: Links, has_lines: bool, log: Log) -> Texts:
     """Each new link's project. One direction speaks for both."""
-    own = np.append(rows.texts("project"), np.full(len(links) - len(rows), "", dtype=object))
+    own = np.append(rows.labels("project"), np.full(len(links) - len(rows), "", dtype=object))
     if not own.any():
         return own
     other, is_new = own[built_with(links, has_lines)], is_candidate(links)
@@ -109,7 +109,7 @@ def _labels(rows: Sheet, links: Links, has_lines: bool, log: Log) -> Texts:
 
 def _rows(sheet: Sheet, ids: Texts, links_file: str) -> Ints:
     """Each project's row among the rules, or -1."""
-    own = sheet.texts("id")
+    own = sheet.labels("id")
     if_empty = f"Give the project's id, as in the project column of {links_file}."
     sheet.reject_unless_ids(if_empty, "Keep one row, and list several projects as A; B.")
     remedy = f"Put its id in the project column of {links_file}, or delete the row."
@@ -121,7 +121,7 @@ def _rows(sheet: Sheet, ids: Texts, links_file: str) -> Ints:
 
 
 def _named(sheet: Sheet, column: str, ids: Texts, row_of: Ints) -> Flags:
-    known, cells = set(ids), sheet.texts(column)
+    known, cells = set(ids), sheet.labels(column)
     named = [
         {cell} if cell in known else {each.strip() for each in re.split("[;,]", cell)} - {""}
         for cell in cells

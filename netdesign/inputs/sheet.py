@@ -1,5 +1,6 @@
 """One input table as arrays, with a way to say what is wrong in it."""
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 
 from netdesign.inputs.records import Texts
 from networks.errors import Fault, InputError, refusal
+from networks.log import Log
 from networks.tables import Source, read_table, tidy
 from solvers.arrays import Flags, Floats, Ints
 
@@ -43,6 +45,10 @@ class Sheet:
         if column not in self:
             return np.full(len(self), "", dtype=object)
         return self.frame[column].astype("str").to_numpy(dtype=object, na_value="", copy=True)
+
+    def labels(self, column: str) -> Texts:
+        """The same for ids that other files must match, however their accents were typed."""
+        return np.array([unicodedata.normalize("NFC", text) for text in self.texts(column)], dtype=object)
 
     def unread(self, *columns: str) -> Flags:
         """Rows with a cell that could not be read. It is empty in the table, which is no second fault."""
@@ -107,12 +113,13 @@ def _shown(cell: object) -> str:
     return "empty" if pd.isna(cell) else f"{cell:.10g}"
 
 
-def read_sheet(source: Source, kind: str, columns: tuple[str, ...]) -> Sheet:
+def read_sheet(source: Source, kind: str, columns: tuple[str, ...], log: Log) -> Sheet:
     """A table that is no part of a network, and must have these columns."""
-    is_frame = isinstance(source, pd.DataFrame)
-    sheet = (
-        Sheet(tidy(source, kind), kind) if is_frame else Sheet(read_table(source, kind), Path(source).name)
-    )
+    if isinstance(source, pd.DataFrame):
+        sheet = Sheet(tidy(source, kind, log), kind)
+    else:
+        sheet = Sheet(read_table(source, kind, log), Path(source).name)
+    log.raise_faults()
     if missing := [column for column in columns if column not in sheet]:
         remedy = f"Give {', '.join(columns[:-1])} and {columns[-1]}."
         raise refusal(sheet.file, f"has no column {', '.join(missing)}", remedy)

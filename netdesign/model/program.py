@@ -11,6 +11,7 @@ import numpy as np
 from netdesign.inputs.network_data import NetworkData
 from netdesign.model.outcome import Outcome, Response
 from networks.errors import InputError
+from networks.log import Log
 from networks.tables import Source
 from solvers.arrays import Flags, Floats, Ints
 from solvers.errors import UnsupportedProblemError
@@ -49,7 +50,9 @@ class Program(ABC):
         """Refuse limits that no design can meet."""
 
     @abstractmethod
-    def read_design(self, network: NetworkData, source: Source, check_limits: bool) -> tuple[Any, Any]:
+    def read_design(
+        self, network: NetworkData, source: Source, check_limits: bool, log: Log
+    ) -> tuple[Any, Any]:
         """A planner's own design, and what its table offers to start the passengers' problem from."""
 
     @abstractmethod

@@ -77,9 +77,8 @@ class Ledger:
         is_known = rows[PAIR].isin(set(ids)).to_numpy()
         unknown = listed(pd.unique(rows[PAIR].to_numpy()[~is_known]), 5)
         if len(rows) and not is_known.all(axis=1).any():
-            self.log.fault(
-                f"No trip is between known ids: the demand has {unknown}", f"Use {listed(ids, 5)}."
-            )
+            remedy = f"Use {listed(ids, 5)}." if len(ids) else "List the stations, of which there are none."
+            self.log.about("The demand").fault(f"no trip is between known ids: it has {unknown}", remedy)
         return self.keep_trips(rows, is_known.all(axis=1), f"unknown id ({unknown})")
 
     def keep_trips(

@@ -44,3 +44,9 @@ def optional_columns(
 def present(folder: Path, *patterns: str) -> list[str]:
     """The names of the files that fit any of these."""
     return [file.name for file in visible(folder) if any(map(Path(file.name.lower()).match, patterns))]
+
+
+def whole_ids(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """Programs write 7 as 7.0 in a column with gaps, and GMNS lets them write a gap as NaN."""
+    ids = {name: table[name].str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True) for name in columns}
+    return table.assign(**{name: each.mask(each.str.lower() == "nan") for name, each in ids.items()})

@@ -14,8 +14,8 @@ from networks.errors import listed, refusal
 from networks.formats.archive import find_file, opened_folder
 from networks.importers.account import Ledger, rank_by_share
 from networks.importers.demand import Demand
-from networks.importers.files import needed_file, optional_columns, present, read_columns
-from networks.importers.gmns_demand import whole_ids, zone_markets
+from networks.importers.files import needed_file, optional_columns, present, read_columns, whole_ids
+from networks.importers.gmns_demand import zone_markets
 from networks.importers.measures import (
     ROAD_RULES,
     check_speeds,

@@ -10,18 +10,13 @@ from networks.formats.delimited import read_text
 from networks.formats.sources import TEXT
 from networks.importers.account import Ledger
 from networks.importers.demand import Demand
+from networks.importers.files import whole_ids
 from networks.log import Log
 from networks.stored.exported import MARKET_FIGURES
 from networks.tidy.columns import SCHEMAS
 from networks.tidy.matrix import PAIR
 
 _NEARLY_ALL = 0.9  # some centroids lie outside their own zone
-
-
-def whole_ids(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
-    """Programs write 7 as 7.0 in a column with gaps, and the specification lets them write a gap as NaN."""
-    ids = {name: table[name].str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True) for name in columns}
-    return table.assign(**{name: each.mask(each.str.lower() == "nan") for name, each in ids.items()})
 
 
 def zone_markets(demand: Demand, nodes: pd.DataFrame, is_ours: bool, ledger: Ledger) -> pd.DataFrame:

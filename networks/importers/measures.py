@@ -91,13 +91,14 @@ def km_per_length(
     return None
 
 
-def check_speeds(links: pd.DataFrame, log: Log) -> None:
+def check_speeds(links: pd.DataFrame, log: Log, unit: str = "--length-unit") -> None:
     if "length" in links and (speed := _median_ratio(links["length"], links["time"] / 60)) > 0:
         text = f"The median speed on a link is {speed:,.0f} km/h."
         if 3 <= speed <= 350:
             log.note(text, about="links.time")
         elif speed > 1000:
-            log.fault(f"{text} No road is as fast", "Give the right --length-unit, or correct the times.")
+            remedy = f"Give the right {unit}, or correct the times."
+            log.about(log.file or "The links").fault(f"{text} No road is as fast", remedy)
         else:
             log.doubt(f"{text} That is not believable: check the units.", about="links.time")
 

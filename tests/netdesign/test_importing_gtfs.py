@@ -85,6 +85,11 @@ def test_departures_of_repeated_trips(imported, windows, from_a, from_b):
     assert links(imported({"r W 1": OUT}, files), "existing_capacity") == {"AB": from_a, "BC": from_b}
 
 
+def test_headways_of_a_trip_that_is_not_listed_are_a_doubt(imported):
+    files = {"frequencies": "trip_id,start_time,end_time,headway_secs\ntypo,07:00:00,08:00:00,600\n"}
+    assert rank_of(imported({"r W t": OUT}, files), "frequencies.txt, row 2: its headways") == Rank.DOUBT
+
+
 def test_the_usual_day_is_that_of_the_whole_calendar(imported):
     trips = {"r W 1": OUT, "r W 2": OUT, "r W 3": OUT, "r H 4": OUT, "r H 5": OUT}
     trips |= {f"r FAIR f{number}": OUT for number in range(9)}

@@ -48,6 +48,12 @@ def test_units_come_from_the_configuration_and_its_includes(imported, source):
     assert account.counts["lines"].set_aside == {"a frequency of 0": 1}
 
 
+def test_a_setting_without_its_semicolon_is_refused_and_ids_may_end_in_point_zero(imported):
+    with pytest.raises(InputError, match=r"Config\.cnf, row 9: has no semicolon"):
+        imported({CONFIG: FILES[CONFIG] + "gen_passengers_per_vehicle 90\n"})
+    assert imported({CONCEPT: "7.0; 1.0; 3.0; 4.0\n"}).network.tables.lines["stations"].tolist() == ["4>3"]
+
+
 def test_files_may_be_uploaded_side_by_side():
     tables, _ = uploads.read("lintim", [(name, text.encode()) for name, text in FILES.items()])
     assert (tables.settings["transfer_penalty"], tables.lines.stations.tolist()) == (10, ["1>2>3>4"])

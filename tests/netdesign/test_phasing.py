@@ -16,6 +16,7 @@ from netdesign.cli import main
 from netdesign.model.phasing import choosing
 from netdesign.model.programs import build_program
 from netdesign.wording import amount
+from networks.log import Log
 
 # A-B exists. By link: its ends, minutes, capital and project.
 NEW = [
@@ -102,7 +103,7 @@ def best_by_track(kind, seed, cost_factor=1):
         tracks = [frozenset(np.flatnonzero(flags).tolist()) for flags in product([0, 1], repeat=len(NEW))]
         tables = [(track, capacities(track)) for track in tracks]
     for track, table in tables:
-        design = program.read_design(network, table, True)[0]
+        design = program.read_design(network, table, True, Log())[0]
         if program.allows(design):
             best[track] = max(
                 best.get(track, -np.inf), program.outcome(network, program.respond(design)).score

@@ -15,6 +15,7 @@ from netdesign.model.capacities.reading import read_capacities
 from netdesign.model.outcome import Response
 from netdesign.model.program import Program, market_rewards
 from networks.errors import InputError
+from networks.log import Log
 from networks.tables import Source
 from solvers.arrays import Flags, Floats, Ints
 from solvers.registry import EVALUATION, Loader, Solver
@@ -60,8 +61,10 @@ class CapacityProgram(Program):
                 f"capital_budget of {space.capital.budget:,.0f}. Raise it, or lower min_capacity."
             )
 
-    def read_design(self, network: NetworkData, source: Source, check_limits: bool) -> tuple[Any, Any]:
-        capacity, prices = read_capacities(network, _space(network), source, check_limits)
+    def read_design(
+        self, network: NetworkData, source: Source, check_limits: bool, log: Log
+    ) -> tuple[Any, Any]:
+        capacity, prices = read_capacities(network, _space(network), source, check_limits, log)
         return capacity * (network.settings.max_load or 1.0), prices
 
     def respond(self, design: Floats, near: Any = None, cancel: Event | None = None) -> Response:

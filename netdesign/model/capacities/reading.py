@@ -9,6 +9,7 @@ from netdesign.inputs.network_data import NetworkData
 from netdesign.inputs.settings import LARGEST
 from netdesign.inputs.sheet import Sheet, read_sheet
 from netdesign.wording import amount
+from networks.log import Log
 from networks.tables import Source
 from solvers.arrays import Flags, Floats, Ints
 from solvers.transit.space import DesignSpace
@@ -17,13 +18,13 @@ _SLACK = 1e-6  # relative: figures that were rounded on their way through a spre
 
 
 def read_capacities(
-    network: NetworkData, space: DesignSpace, source: Source, check_limits: bool = True
+    network: NetworkData, space: DesignSpace, source: Source, check_limits: bool, log: Log
 ) -> tuple[Floats, Floats | None]:
     """A capacity per link, and prices to start the passengers' problem from if the table has delays.
 
     A link that is not listed keeps its least allowed capacity, or under two_way takes its opposite's.
     """
-    sheet = read_sheet(source, "capacities", ("from", "to", "capacity"))
+    sheet = read_sheet(source, "capacities", ("from", "to", "capacity"), log)
     link = _match_links(network, sheet)
     given = sheet.numbers("capacity", np.nan)
     sheet.reject(np.isnan(given), "capacity is empty", "Give a number; 0 leaves the link unbuilt.")

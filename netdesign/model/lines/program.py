@@ -17,6 +17,7 @@ from netdesign.model.outcome import Response
 from netdesign.model.program import Program, market_rewards
 from networks.distance import local_km
 from networks.errors import InputError
+from networks.log import Log
 from networks.tables import Source
 from solvers.arrays import Flags, Floats, Ints
 from solvers.errors import UnsupportedProblemError
@@ -78,9 +79,11 @@ class LineProgram(Program):
         if self.problem.travel.captive:
             _require_served(network)
 
-    def read_design(self, network: NetworkData, source: Source, check_limits: bool) -> tuple[Any, Any]:
+    def read_design(
+        self, network: NetworkData, source: Source, check_limits: bool, log: Log
+    ) -> tuple[Any, Any]:
         """A planner's own plan may go beyond what the search may do. Its result then says so."""
-        sheet = read_sheet(source, "lines", ("id", "stations"))
+        sheet = read_sheet(source, "lines", ("id", "stations"), log)
         return read_lines(sheet, network.stations, network.links, network.settings, self.today), None
 
     def as_start(self, design: Lines) -> Plan:

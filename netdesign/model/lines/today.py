@@ -11,6 +11,7 @@ from netdesign.inputs.settings import LINE_COSTS, LINES, SPECS, setting_fault
 from netdesign.inputs.sheet import Sheet
 from netdesign.model.lines.plans import plan_of
 from networks.errors import InputError, some
+from networks.formats.gtfs import MODES
 from solvers.arrays import Floats
 from solvers.lines.plan import places_on_links
 
@@ -22,6 +23,10 @@ def with_lines(network: NetworkData, sheet: Sheet, rules: Rules) -> NetworkData:
     rules.rely_on(*(key for key, spec in SPECS.items() if spec.group == LINES))
     if rules.any_set("wait_time"):
         rules.log.note("wait_time is not used: the waits follow from the lines' headways.")
+    is_odd = np.array([mode.lower() not in ("", *MODES) for mode in sheet.texts("mode")], dtype=bool)
+    if is_odd.any():
+        text = f"mode is none of {', '.join(MODES)}, so an exported feed goes by the vehicle's size."
+        rules.log.about(sheet.file).note(text, sheet.frame.index[is_odd])
     sizes = [*lines.vehicle_capacity, *([settings.vehicle_capacity or np.inf] if settings.new_lines else [])]
     money_counts = settings.objective != "travel_time" or settings.budget is not None
     if np.isinf(sizes).any() and (settings.max_load or (money_counts and links.capacity_cost.any())):

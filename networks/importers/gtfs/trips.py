@@ -28,9 +28,14 @@ def running_trips(
     log, known = ledger.log, _routes(folder, ledger)
     trips = read_columns(needed_file(folder, "trips.txt"), log, "route_id service_id trip_id", "block_id")
     trips, listed_ids = trips[["route_id", "service_id", "trip_id", "block_id"]], trips["trip_id"]
+    if len(strays := frequencies["trip_id"][~frequencies["trip_id"].isin(listed_ids)]):
+        text = f"its headways are set aside, as trips.txt lacks the trips {listed(strays, 3)}."
+        log.about("frequencies.txt").doubt(text, sorted(strays.index))
     ledger.read(TRIPS, len(trips))
     trips = ledger.keep(TRIPS, trips, ~trips["trip_id"].duplicated(), "listed twice")
     trips = ledger.keep(TRIPS, trips, trips["route_id"].isin(known["route_id"]), "unknown route")
+    if trips.empty:
+        raise refusal("trips.txt", "has no trip on a route of routes.txt", "Check route_id in both files.")
     trips = trips.merge(known)
     if routes is not None:
         is_named = trips["route_id"].isin(_named(routes, known))

@@ -9,6 +9,7 @@ from networks.errors import refusal
 from networks.formats.archive import visible
 from networks.formats.delimited import read_text
 from networks.importers.account import refuse_rows
+from networks.importers.files import whole_ids
 from networks.limits import check_file, check_limit
 from networks.log import Log
 from networks.tidy.columns import Schema
@@ -49,7 +50,10 @@ class DataSet:
     def _configure(self, file: Path, seen: set[Path]) -> None:
         """A later line overrules an earlier one, also across includes."""
         seen.add(file)
-        for row, key, value in self._cells(file, ["key", "value"]).dropna().itertuples():
+        cells = self._cells(file, ["key", "value"])
+        is_joined = cells["value"].isna() & cells["key"].str.contains(r"[\s,=:]", na=False)
+        refuse_rows(is_joined, file.name, "has no semicolon", "Write the setting's name; its value.")
+        for row, key, value in cells.dropna().itertuples():
             if key not in ("include", "include_if_exists"):
                 self._settings[key] = (value, file.name, row)
             elif (other := self._find(file.parent, value)) and other not in seen:
@@ -85,7 +89,7 @@ class DataSet:
         remedy = f"Give {'; '.join(columns)}, between semicolons."
         refuse_rows(cells[needed].isna().any(axis=1), file.name, "a cell is empty or missing", remedy)
         schema = Schema(dict.fromkeys(texts.split(), ""), dict.fromkeys(numbers.split(), ""), ())
-        table = tidy_frame(cells, schema, log)
+        table = tidy_frame(whole_ids(cells, *set(texts.split()) & set(needed)), schema, log)
         log.raise_faults()
         return table
 

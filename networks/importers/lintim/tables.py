@@ -63,7 +63,7 @@ def _links(files: DataSet, per_minute: float, ledger: Ledger) -> pd.DataFrame:
     ledger.log.note(
         "A link's time is its edge's lower bound, with nothing added for the stop.", about="links.time"
     )
-    check_speeds(links, ledger.log)
+    check_speeds(links, ledger.log, "gen_conversion_length and time_units_per_minute")
     return links
 
 

@@ -47,7 +47,12 @@ def readable_projects(result: ResultData) -> list[pd.DataFrame]:
 
 def _changes(result: ResultData, rows: pd.DataFrame) -> dict[str, pd.Series]:
     objective = result.network.settings.objective
-    label = "Mean minutes saved" if objective == "travel_time" else f"Gain in {objective}"
+    gained = (
+        "profit plus benefit"
+        if objective == "profit" and result.network.settings.rider_benefit
+        else objective
+    )
+    label = "Mean minutes saved" if objective == "travel_time" else f"Gain in {gained}"
     return {
         "Added riders": rows["added_riders"].map(rounded),
         **({} if objective == "riders" else {label: rows["gain"].map(rounded)}),

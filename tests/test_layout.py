@@ -102,10 +102,10 @@ def loaded_by(code, folder):
 
 @pytest.mark.parametrize("code", ["import netdesign", "from netdesign.cli import main; main(['--help'])"])
 def test_importing_and_asking_for_help_load_no_heavy_library(code, tmp_path):
-    assert not loaded_by(code, tmp_path) & {"numpy", "pandas", "scipy", "numba", "folium", "streamlit"}
+    assert not loaded_by(code, tmp_path) & {"numpy", "pandas", "scipy", "numba", "folium"}
 
 
 def test_a_design_loads_only_what_it_uses(tmp_path):
     loaded = loaded_by("from netdesign.cli import main; main(['design', 'seville'])", tmp_path)
     assert "numba" in loaded
-    assert not loaded & {"pyomo", "matplotlib", "streamlit", "jax", "cvxpy", "openpyxl", "distributed"}
+    assert not loaded & {"pyomo", "matplotlib", "jax", "cvxpy", "openpyxl", "distributed"}

@@ -61,6 +61,7 @@ function readModel(data) {
     topSize: largest(designs.flatMap((design) => design.stations.size)),
     topDesire: largest(designs.flatMap((design) => Object.values(design.desire).flat()).map((line) => line[2])),
     delaySteps: delaySteps(rows),
+    linesScenes: new Map(), // the order of the lines is worked out once for each plan or pair of plans
   };
 }
 

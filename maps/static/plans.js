@@ -114,9 +114,8 @@ function differenceRoutes(base, design) {
   return { routes: [...routes, ...dropped] };
 }
 
-const linesScenes = new Map(); // the order of the lines is worked out once for each plan or pair of plans
-
 function linesScene(model, { design, base }) {
+  const { linesScenes } = model;
   const key = [design, base].map((each) => model.designs.indexOf(each)).join();
   if (!linesScenes.has(key)) {
     const scene = base ? differenceRoutes(base, design) : planRoutes(design);

@@ -111,12 +111,20 @@ def _varied(options: list[str]) -> dict[str, str]:
 
 
 def app(
+    folder: Annotated[
+        str | None,
+        typer.Argument(metavar="[FOLDER]", help="A network, a result, a file or an example to open."),
+    ] = None,
+    studies: Annotated[
+        Path | None, takes("DIR", "Where studies are saved. By default, netdesign in your documents.")
+    ] = None,
     port: Annotated[
         int | None, takes("N", "By default, the first free one from 8501.", min=0, max=65535)
     ] = None,
+    tiles: TilesOption = "streets",
     browser: Annotated[bool, typer.Option(help="Open the app in the web browser.")] = True,
 ) -> None:
     """Start the web app, for this computer only."""
-    from netdesign.web import launch
+    from netdesign.web.server import launch
 
-    launch(port=port, browser=browser)
+    launch(folder, studies, port, tiles, browser)

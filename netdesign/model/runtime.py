@@ -39,8 +39,10 @@ def ctrl_c_sets(cancel: threading.Event) -> Iterator[None]:
 
 class _CompileNotice(event.Listener):
     said = False
+    depth = 0  # of compilations within one another
 
     def on_start(self, started: event.Event) -> None:
+        self.depth += 1
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith("solvers."):
             self.said = True
             logging.getLogger("netdesign").warning(
@@ -48,12 +50,19 @@ class _CompileNotice(event.Listener):
             )
 
     def on_end(self, ended: event.Event) -> None:
-        pass
+        self.depth -= 1
+
+
+_NOTICE = _CompileNotice()
 
 
 @cache
 def announce_compiling() -> None:
-    event.register("numba:compile", _CompileNotice())
+    event.register("numba:compile", _NOTICE)
+
+
+def is_compiling() -> bool:
+    return _NOTICE.depth > 0
 
 
 def load_kernels() -> None:

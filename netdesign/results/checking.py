@@ -42,7 +42,7 @@ class CheckReport:
     defaults: dict[str, Any]
     estimated: TripCount = TripCount(0, 0.0)  # the part of `total` that the tables do not give
 
-    def _rows(self) -> list[tuple[str, str]]:
+    def rows(self) -> list[tuple[str, str]]:
         candidates = self.links - self.existing_links - self.forbidden_links
         kinds = {"existing": self.existing_links, "candidate": candidates, "forbidden": self.forbidden_links}
         by_kind = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
@@ -74,7 +74,7 @@ class CheckReport:
         lines = [
             f"{self.name}: the input is valid.",
             "",
-            *(f"{label:<22}{text}" for label, text in self._rows()),
+            *(f"{label:<22}{text}" for label, text in self.rows()),
         ]
         for title, items in self._lists().items():
             lines += ["", title, *(f"  {item}" for item in items)]
@@ -84,7 +84,7 @@ class CheckReport:
 
     def _repr_html_(self) -> str:
         cell = 'style="text-align:left;white-space:pre-wrap"'
-        rows = [*self._rows(), *((title, "\n".join(items)) for title, items in self._lists().items())]
+        rows = [*self.rows(), *((title, "\n".join(items)) for title, items in self._lists().items())]
         body = "".join(
             f"<tr><th {cell}>{label}</th><td {cell}>{escape(text)}</td></tr>" for label, text in rows
         )

@@ -33,7 +33,7 @@ from networks.tidy.tidying import tidy_frame
 from networks.tidy.unused import report_unused_parts
 
 _EXISTING_CAPACITY = 10_000.0  # places per hour and direction: a metro train every five minutes
-_NEW_LINES = 2
+NEW_LINES = 2
 _WIDEST_DIAGRAM = 500.0  # km
 
 
@@ -97,7 +97,7 @@ def study_from_tables(
     tables = _with_candidates(given, valid, places, pairs)
     assumed: dict[str, Any] = {"two_way": True}
     if is_line_study(tables):
-        assumed |= {"new_lines": _NEW_LINES} | starter_limits(tables)
+        assumed |= {"new_lines": NEW_LINES} | starter_limits(tables)
     if given.lines is None:
         guesses += of_capacity
     else:

@@ -1,5 +1,1 @@
-"""The web app. `server` starts it, `workspace` holds its state and calls the API, and `views` draws it."""
-
-from netdesign.web.server import launch
-
-__all__ = ["launch"]
+"""The web app. Its pages hold no state: all work is in folders that the commands read too."""

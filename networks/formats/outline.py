@@ -59,12 +59,21 @@ def _of_layer(layer: pd.DataFrame) -> Outline:
     return Outline(cells, "lines" if layer.geom_type.str.contains("Line").any() else "points")
 
 
+def _has_ids_across(head: list[list[str]], top: int, left: int) -> bool:
+    """A table of id, lat and lon is laid out like a matrix too, but has words over its figures."""
+    down = {row[left] for row in head[top + 1 :]}
+    return (
+        all(label in down or any(map(str.isdigit, label)) for label in head[top][left + 1 : left + 3])
+        or not head[top][left]
+    )
+
+
 def _of_grid(grid: Grid) -> Outline:
     if grid.cells.empty:
         return Outline({})
-    if matrix_corner(grid):
-        return Outline({}, "matrix")
     head = grid.head()
+    if (corner := matrix_corner(grid)) and _has_ids_across(head, *corner):
+        return Outline({}, "matrix")
     known = [len(known_columns(row, _ANY)) for row in head]
     # One known word may be chance. Otherwise the header is the first row that is as full as any.
     counts = known if max(known) > 1 else [sum(map(bool, row)) for row in head]

@@ -275,6 +275,11 @@ def _note_kind_of_demand(header: str, unit: str, log: Log) -> None:
         log.notes.append(Note(text, Rank.DOUBT, "base_share", UNSET))
 
 
+def period_word(minutes: float) -> str:
+    """The word by which a header names this period of the demand."""
+    return next(word for word, own in _PERIOD_MINUTES.items() if own == minutes)
+
+
 def known_name(header: object, schema: Schema) -> str | None:
     found = match(str(header).strip(), schema)
     return None if found is None else found.column

@@ -7,13 +7,13 @@ import openmatrix
 import openpyxl
 import pandas as pd
 import pytest
+from netdesign.web.sheets import links_of, links_sheet
+from netdesign.web.workspace import Workspace
 from pytest import approx
 
 import netdesign
 from netdesign import InputError
 from netdesign.cli import main
-from netdesign.web.sheets import links_of, links_sheet
-from netdesign.web.workspace import Workspace
 from networks.stored.folder import read_network
 
 KM = 1 / 111.195  # degrees

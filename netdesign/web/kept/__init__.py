@@ -1,0 +1,1 @@
+"""Studies on disk: their versions, the steps that can be undone, and the designs and comparisons."""

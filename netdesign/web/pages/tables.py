@@ -1,0 +1,55 @@
+"""The study's tables, cell by cell."""
+
+from flask import Response, abort, g, render_template, request, url_for
+
+from netdesign.web.editing import cells
+from netdesign.web.editing.sheets import sheet_page
+from netdesign.web.kept.versions import TABLES
+from netdesign.web.pages.common import done, study_pages
+from netdesign.web.words import spaced
+from networks.tidy.columns import SCHEMAS
+
+pages = study_pages("tables")
+_TABLE = f"/tables/<any({', '.join(TABLES)}):kind>"
+
+
+@pages.get(_TABLE)
+def table(kind: str) -> str:
+    asked, version = request.args, g.study.version
+    sheet = sheet_page(
+        version, kind, asked.get("page", 1, int), asked.get("search", ""), "wrong" in asked, "all" in asked
+    )
+    sizes = {each: len(cells.frame_of(version.tables, each)) for each in TABLES}
+    return render_template("tables.html", kind=kind, sheet=sheet, sizes=sizes, keys=SCHEMAS[kind].keys)
+
+
+@pages.post(f"{_TABLE}/cell")
+def change_cell(kind: str) -> Response:
+    row, column = _row(kind), request.form["column"]
+    tables = cells.with_cell(g.study.version.tables, kind, row, column, request.form["value"])
+    g.study.change(f"the change of {spaced(column)} in {kind.capitalize()}, row {row}", tables)
+    return done()
+
+
+@pages.post(f"{_TABLE}/add")
+def add_row(kind: str) -> Response:
+    typed = {
+        name.removeprefix("new:"): text for name, text in request.form.items() if name.startswith("new:")
+    }
+    tables = cells.with_typed_row(g.study.version.tables, kind, typed)
+    g.study.change(f"the new row in {kind.capitalize()}", tables)
+    return done(url_for(".table", kind=kind, page=len(tables.frames[kind])))
+
+
+@pages.post(f"{_TABLE}/delete")
+def delete_row(kind: str) -> Response:
+    row = _row(kind)
+    g.study.change(
+        f"deleting row {row} of {kind.capitalize()}", cells.without_row(g.study.version.tables, kind, row)
+    )
+    return done("")
+
+
+def _row(kind: str) -> int:
+    row = request.form.get("row", 0, int)
+    return row if row in cells.frame_of(g.study.version.tables, kind).index else abort(404)

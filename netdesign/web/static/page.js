@@ -1,0 +1,121 @@
+// What all pages do: save each field as it is left, send what a button or a form asks for, and take dropped files.
+
+import { morph, parsed } from "./morph.js";
+import { ask, fieldsOf, inTurn, page, post, settled } from "./requests.js";
+import { watch } from "./watching.js";
+
+export const hooks = {
+  async refresh() {
+    const fresh = parsed(await (await fetch(location.href)).text());
+    if (page.waiting > 1) return; // a later change will refresh
+    for (const id of ["top", "main"]) morph(document.getElementById(id), fresh.getElementById(id));
+  },
+  reload: () => leave(() => location.reload()),
+};
+
+// Nothing more is sent from a page that is on its way out.
+const leave = (go) => new Promise(() => go());
+
+function send(address, fields, field, typed = []) {
+  const values = typed.map((each) => each.value);
+  return inTurn(async () => {
+    const answer = await post(address, fields);
+    typed.forEach((each, at) => {
+      if (each.type === "text") each.defaultValue = values[at];
+      each.setCustomValidity("");
+    });
+    if (answer.job || address.startsWith("/job/")) watch(answer.job);
+    else if (answer.go === null) await hooks.refresh();
+    else if (answer.go === "") await hooks.reload();
+    else await leave(() => location.assign(answer.go));
+  }, field);
+}
+
+addEventListener("input", ({ target }) => target.setCustomValidity?.(""));
+
+addEventListener("change", async ({ target }) => {
+  const { form } = target;
+  if (target.id === "streets") {
+    document.cookie = `netdesign-streets=${target.checked ? "on" : "off"}; path=/; max-age=31536000; samesite=strict`;
+    await settled();
+    location.reload();
+  } else if (target.dataset.address) {
+    const address = new URL(location);
+    address.searchParams.set(target.dataset.address, target.value);
+    location.assign(address);
+  } else if (form?.dataset.typed) {
+    const fields = new FormData(form);
+    inTurn(() => post(form.dataset.typed, fields));
+  } else if (form?.dataset.onChange !== undefined) {
+    if (isHalfFilled(target)) return;
+    send(form.getAttribute("action"), new FormData(form), target.type === "file" ? null : target, [...form.elements]);
+    if (target.type === "file") target.value = "";
+  } else if (target.closest("[data-post]")) {
+    send(target.closest("[data-post]").dataset.post, fieldsOf(target, "[data-post]"), target, [target]);
+  }
+});
+
+// A year that has just been typed is not yet a stage.
+const isHalfFilled = (field) => field.name === "year" && Boolean(field.value) !== Boolean(field.nextElementSibling.value);
+
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.dataset.download !== undefined) download(`${form.action}?${new URLSearchParams(new FormData(form))}`);
+  else if (form.method !== "post") return;
+  else send(form.getAttribute("action"), new FormData(form));
+  event.preventDefault();
+});
+
+addEventListener("click", async (event) => {
+  const [button, link] = [event.target.closest("button"), event.target.closest("a[href]")];
+  // The second click of a double one would hit whatever has taken the place of the first one's target.
+  if (button && event.detail > 1 && button.dataset.repeats === undefined) return event.preventDefault();
+  if (button?.dataset.post) return send(button.dataset.post, fieldsOf(button, "button"));
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (link.hasAttribute("download")) {
+    event.preventDefault();
+    download(link.href);
+  } else if (page.waiting) {
+    event.preventDefault();
+    await settled();
+    if (!page.wasRefused) location.assign(link.href);
+  }
+});
+
+// Fetched, so that a refusal is shown and not saved as a file.
+function download(address) {
+  inTurn(async () => {
+    const response = await ask(address);
+    const names = response.headers.get("Content-Disposition");
+    const name = decodeURIComponent(names.match(/filename\*=UTF-8''([^;]+)/)?.[1] ?? names.match(/filename="?([^";]+)/)[1]);
+    const href = URL.createObjectURL(await response.blob());
+    Object.assign(document.createElement("a"), { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  });
+}
+
+addEventListener("keydown", (event) => {
+  const { target, key } = event;
+  if (key === "Escape" && target.type === "text") {
+    target.value = target.defaultValue;
+    target.setCustomValidity("");
+  }
+  if (key !== "Enter" || !target.dataset.column) return;
+  const row = target.closest("tr")[event.shiftKey ? "previousElementSibling" : "nextElementSibling"];
+  row?.querySelector(`[data-column="${CSS.escape(target.dataset.column)}"]`).select();
+});
+
+// What is typed is saved when its field is left, and so also when the page is.
+addEventListener("beforeunload", () => document.activeElement.blur());
+
+addEventListener("dragover", (event) => event.preventDefault());
+addEventListener("drop", (event) => {
+  if (!event.dataTransfer.files.length) return;
+  event.preventDefault(); // or the browser would leave the app for the file
+  const chooser = document.querySelector("input[type=file]");
+  if (!chooser) return;
+  chooser.files = event.dataTransfer.files;
+  chooser.dispatchEvent(new Event("change", { bubbles: true }));
+});
+
+watch();

@@ -1,0 +1,402 @@
+"""What the app keeps and refuses, asked for as its pages ask."""
+
+import io
+import os
+import random
+import subprocess
+import sys
+import time
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import netdesign
+from netdesign.web.application import application
+from netdesign.web.dropping.drop import Drop
+from netdesign.web.dropping.opening import open_named
+from netdesign.web.editing.typed import shown_number, typed_number
+from netdesign.web.kept import study as study_module
+from netdesign.web.kept.source import save_there
+from netdesign.web.kept.study import Study
+from netdesign.web.words import in_app_words
+from tests.netdesign.web.planner import OPTIMUM, ROOT, TOWN, write_files
+
+LINES = TOWN | {"lines.csv": "id,stations,headway\nRed,A>B,10", "network.toml": "vehicle_capacity = 50"}
+PAGES = ("", "/tables/stations", "/tables/links?all=1", "/tables/lines", "/settings", "/designs", "/draw")
+
+
+class Caller:
+    def __init__(self, folder):
+        self.app = application(folder)
+        self.client, self.shelf = self.app.test_client(), self.app.extensions["desk"].shelf
+        self.address = ""
+
+    @property
+    def study(self):
+        return Study(self.shelf.folders()[self.address.rpartition("/")[2]])
+
+    @property
+    def network(self):
+        return netdesign.load(self.study.folder)
+
+    def get(self, page=""):
+        return self.client.get(self.address + page, headers={"Accept": "text/html"}, follow_redirects=True)
+
+    def post(self, page, **fields):
+        answer = self.client.post(self.address + page, data={"revision": self.study.index.revision} | fields)
+        assert answer.status_code in (200, 422), answer.json
+        if answer.json.get("job"):
+            (job := self.app.extensions["desk"].jobs.last).wait()
+            return {"error": str(job.error)} if job.error else {"go": job.outcome}
+        return answer.json
+
+    def drop(self, files, **choices):
+        sent = [
+            (io.BytesIO(own.encode() if isinstance(own, str) else own), name) for name, own in files.items()
+        ]
+        review = self.client.post("/files", data={"files": sent}).json["go"]
+        for what, value in choices.items():
+            self.client.post(f"{review}/choice", data={"what": what, "value": value})
+        assert self.client.get(review).status_code == 200
+        answer = self.client.post(f"{review}/open").json
+        self.address = answer.get("go", "")
+        return answer
+
+
+@pytest.fixture
+def caller(tmp_path):
+    return Caller(tmp_path / "studies")
+
+
+def packed(folder):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for file in folder.rglob("*"):
+            archive.write(file, f"inner/{file.relative_to(folder)}")
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("form", ["files", "zip", "xlsx", "gpkg", "geojson", "gmns", "result", "result.xlsx"])
+def test_a_network_is_the_same_however_it_is_packed(caller, tmp_path, form):
+    town = netdesign.load(write_files(tmp_path / "town", TOWN))
+    own = netdesign.design(town) if "result" in form else town
+    if form in ("gmns", "result"):
+        netdesign.export(own, tmp_path / "out") if form == "gmns" else own.save(tmp_path / "out")
+    if form in ("zip", "gmns", "result"):
+        files = {"any.zip": packed(tmp_path / ("town" if form == "zip" else "out"))}
+    else:
+        files = (
+            TOWN
+            if form == "files"
+            else {f"a.{form}": netdesign.export(own, tmp_path / f"a.{form}").read_bytes()}
+        )
+    assert "error" not in caller.drop(files)
+    assert netdesign.design(caller.network).profit == pytest.approx(OPTIMUM, rel=1e-4)
+    assert ("By the default search" in caller.get("/designs").text) == (form == "result")
+
+
+@pytest.mark.parametrize("format_version", [1, 2])
+def test_every_stored_result_opens_with_its_design(caller, format_version):
+    results = sorted((ROOT / f"tests/saved/format-{format_version}").glob("**/summary.json"))
+    assert results
+    for summary in results:
+        caller.address = f"/study/{open_named(caller.shelf, str(summary.parent))}"
+        for page in ("/designs?table=links", "/phasing", "/business-case"):
+            assert caller.get(page).status_code == 200
+        page = caller.get("/designs").text
+        # A rule may have changed since, and then both the list and the design say so.
+        assert ("<mark>as it was" in page) == ("Since then" in page) <= ("changed-rules" in summary.parts), (
+            summary
+        )
+
+
+@pytest.mark.parametrize(("origins", "from_a"), [("rows", 10), ("columns", 30)])
+def test_trips_between_zones_are_read_the_chosen_way_round(caller, origins, from_a):
+    zones = "zone,lat,lon\n1,37.381,-5.99\n2,37.391,-5.97\n"
+    assert "error" not in caller.drop(
+        {"a.csv": TOWN["stations.csv"], "my zones.csv": zones, "b.csv": ",1,2\n1,0,10\n2,30,0"},
+        origins=origins,
+    )
+    markets = caller.network.markets.to_frame().set_index(["origin", "destination"])
+    assert markets["demand"]["A", "B"] == from_a
+
+
+@pytest.mark.parametrize(
+    ("files", "problem"),
+    [
+        ({"notes.txt": "Build it."}, "No file is used"),
+        ({"links.csv": TOWN["links.csv"]}, "No file holds the stations"),
+        (TOWN | {"links.csv": "from,to,time,time\nA,B,1,2"}, "2 columns could be time"),
+        (TOWN | {"markets.csv": "origin,destination,demand\nA,B,1,2,3"}, "more cells than the header"),
+        (TOWN | {"network.toml": "budget = = 1"}, "network.toml"),
+        ({"trips.txt": "a", "stop_times.txt": "b"}, "has no file"),
+    ],
+)
+def test_what_could_not_be_mended_later_is_not_opened(caller, files, problem):
+    error = caller.drop(files)["error"]
+    assert problem in error and ".drops" not in error
+    assert not caller.shelf.folders()
+
+
+def test_a_list_of_stations_with_a_fault_is_mended_and_then_completed(caller):
+    caller.drop({"s.csv": TOWN["stations.csv"].replace("37,41", "north")})
+    assert "Stations, row 4: lat is not a number" in caller.get().text
+    assert "north" in caller.post("/complete")["error"]
+    caller.post("/tables/stations/cell", row=4, column="lat", value="37,41")
+    caller.post("/complete")
+    assert (len(caller.network.links), len(caller.network.markets)) == (6, 6)
+    assert "Fill in what is missing" not in caller.get().text
+
+
+def test_the_period_in_a_header_stays_a_fault_until_it_is_the_studys(caller):
+    caller.drop(TOWN | {"markets.csv": TOWN["markets.csv"].replace("demand", "trips_per_day")})
+    caller.post("/tables/markets/cell", row=2, column="fare", value="2")
+    assert caller.study.version.faults
+    caller.post("/settings", key="period_minutes", value="1440")
+    assert caller.network.markets.demand.tolist() == [100] * 3
+
+
+def test_a_station_keeps_its_links_trips_and_lines_under_another_id_or_name(caller):
+    caller.drop(LINES | {"lines.csv": "id,stations,headway\nRed,Abbey > Gràcia,10"})
+    before = netdesign.evaluate(caller.network).riders
+    caller.post("/tables/stations/cell", row=2, column="name", value="Priory")
+    caller.post("/tables/stations/cell", row=3, column="id", value="G")
+    assert "Another station" in caller.post("/tables/stations/cell", row=3, column="id", value="A")["error"]
+    assert netdesign.evaluate(caller.network).riders == before > 0
+
+
+def test_a_gesture_that_would_spoil_the_study_is_refused(caller):
+    caller.drop(LINES)
+    revision = caller.study.index.revision
+    assert "forbidden" in caller.post("/draw/gestures/limit-link", key=0, limit="forbidding")["error"]
+    assert "unknown station" in caller.post("/draw/gestures/delete-station", key="A")["error"]
+    assert caller.study.index.revision == revision and len(list(caller.study.folder.glob(".history/*/"))) == 1
+
+
+def test_a_line_that_can_no_longer_run_is_named_and_comes_back(caller):
+    caller.drop(TOWN | {"network.toml": "new_lines = 1\nvehicle_capacity = 50"})
+    caller.post("/draw/gestures/new-line", start="A", end="C")
+    assert "L1 is left out" in caller.post("/draw/gestures/limit-link", key=2, limit="forbidding")["parts"]
+    assert caller.post("/draw/gestures/limit-link", key=2, limit="freeing")["data"]["designs"][0]["lines"][
+        "id"
+    ]
+
+
+def test_a_new_station_gets_trips_in_its_own_coordinates_and_a_line_gets_a_link_to_it(caller):
+    from pyproj import Transformer
+
+    stations = netdesign.load("seville").tables.stations
+    to_metres = Transformer.from_crs(4326, 25830, always_xy=True).transform
+    x, y = to_metres(stations["lon"], stations["lat"])
+    caller.drop({"s.csv": stations[["id", "name"]].assign(x=x, y=y).to_csv(index=False)}, crs="EPSG:25830")
+    caller.post("/draw/gestures/add-station", east=-6.03, north=37.38)
+    assert caller.network.stations.x[-1] == pytest.approx(to_metres(-6.03, 37.38)[0], abs=0.01)
+    assert "a link was added" in caller.post("/draw/gestures/new-line", start="new", end="JER")["parts"]
+    sketch = netdesign.evaluate(caller.network, lines=caller.study.folder / "sketch/lines.csv")
+    assert sketch.indicators["design"]["estimated_riders"] == sketch.riders > 0
+
+
+def test_a_design_is_evaluated_again_only_if_it_still_fits(caller):
+    caller.drop(TOWN)
+    caller.post("/designs")
+    caller.post("/settings", key="cost_factor", value="2")
+    again = caller.post("/designs/design/again")["go"].rpartition("=")[2]
+    assert netdesign.open_result(caller.study.folder / "designs" / again).profit == pytest.approx(
+        OPTIMUM / 2, rel=1e-4
+    )
+    assert "Cost factor was 1, and is now 2" in caller.get(f"/designs?design={again}&against=design").text
+    caller.post("/tables/links/cell", row=2, column="max_capacity", value="5")
+    assert "no longer fits" in caller.post("/designs/design/again")["error"]
+
+
+def test_a_comparison_that_was_cut_short_goes_on(caller):
+    caller.drop(TOWN)
+    caller.post("/designs")
+    caller.post("/compare", first="cost_factor", design="design", **{"first-value": ["1", "2,0"]})
+    folder = next(caller.study.folder.glob("comparisons/*"))
+    runs = pd.read_csv(folder / "compare.csv")
+    assert sorted(runs["profit"]) == pytest.approx([0, 0, OPTIMUM / 2, OPTIMUM], rel=1e-4)
+    (folder / "report.html").unlink()
+    (folder / "about.json").write_text((folder / "about.json").read_text().replace("is_whole", "other"))
+    assert "not finished" in caller.get("/compare").text
+    caller.post(f"/compare/{folder.name}/resume")
+    assert "not finished" not in caller.get("/compare").text and (folder / "report.html").exists()
+
+
+def test_a_change_made_outside_the_app_is_a_step_that_can_be_undone(caller):
+    caller.drop(TOWN)
+    seen, file = caller.study.index.revision, caller.study.folder / "network.toml"
+    file.write_text(file.read_text() + "budget = 7\n")
+    late = caller.client.post(
+        f"{caller.address}/settings", data={"revision": seen, "key": "budget", "value": "9"}
+    )
+    assert late.status_code == 409 and 'value="7"' in caller.get("/settings").text
+    (caller.study.folder / "links.csv").write_bytes(b"\0")
+    assert "Undo the change made outside the app" in caller.get().text
+    caller.post("/undo")
+    assert caller.network.settings.budget == 7 and "my own remark" in file.read_text()
+
+
+def test_a_folder_opened_again_is_the_same_study_with_what_has_changed_there(caller, tmp_path):
+    own = write_files(tmp_path / "own", TOWN)
+    caller.address = f"/study/{open_named(caller.shelf, str(own))}"
+    caller.post("/settings", key="budget", value="5")
+    assert caller.address.endswith(open_named(caller.shelf, str(own))) and caller.network.settings.budget == 5
+    write_files(own, {"links.csv": "from,to,time,capacity_cost\nA,B,9,1\n"})
+    assert caller.address.endswith(open_named(caller.shelf, str(own)))
+    assert caller.network.links.time.tolist() == [9]
+    caller.post("/undo")
+    assert caller.network.settings.budget == 5
+    assert isinstance(open_named(caller.shelf, str(write_files(tmp_path / "odd", {"a.csv": "x"}))), Drop)
+
+
+def test_saving_to_a_folder_with_a_workbook_keeps_the_workbook_aside(caller, tmp_path):
+    own = tmp_path / "own"
+    book = netdesign.export(write_files(tmp_path / "town", TOWN), own / "all.xlsx").read_bytes()
+    caller.address = f"/study/{open_named(caller.shelf, str(own))}"
+    caller.post("/tables/links/cell", row=2, column="time", value="5")
+    assert (save_there(caller.study) / "all.xlsx").read_bytes() == book
+    assert netdesign.load(own).fingerprint == caller.network.fingerprint
+
+
+def test_only_the_last_steps_are_kept(caller, monkeypatch):
+    monkeypatch.setattr(study_module, "MOST_STEPS", 2)
+    caller.drop(TOWN)
+    for budget in range(1, 6):
+        caller.post("/settings", key="budget", value=budget)
+    for _ in range(4):
+        caller.post("/undo")
+    assert caller.network.settings.budget == 3 and len(list(caller.study.folder.glob(".history/*/"))) == 3
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_random_edits_never_break_a_page_and_all_can_be_undone(caller, seed):
+    draw = random.Random(seed)
+    caller.drop(LINES if seed % 2 else TOWN)
+    first = caller.network.fingerprint
+    texts = ["", "0", "2,5", "-1", "1e400", "A", "Cerro", "A > C", "=1+1", "n/a", "1,000", "7", "x\ny", "yes"]
+    columns = {
+        "stations": "id name lat through",
+        "links": "from to time max_capacity project",
+        "markets": "origin demand fare",
+        "lines": "id stations headway",
+    }
+    gestures = [
+        "add-station",
+        "move-station",
+        "add-link",
+        "new-line",
+        "extend-line",
+        "trim-line",
+        "set-headway",
+        "set-capacity",
+        "set-project",
+        "delete-line",
+        "delete-station",
+        "liken-station",
+    ]
+    for _ in range(25):
+        kind, value = draw.choice(list(columns)), draw.choice(texts)
+        rows = list(getattr(caller.study.version.tables.frames.get(kind), "index", ()))
+        ends = {name: draw.choice(["A", "B", "C", "new"]) for name in ("start", "end")}
+        place = {"east": draw.uniform(-6, -5.9), "north": draw.uniform(37.3, 37.4), "from": "first"}
+        page, fields = draw.choice(
+            [
+                (
+                    "/settings",
+                    {"key": draw.choice(["budget", "two_way", "new_lines", "objective", "stages"])},
+                ),
+                (
+                    f"/tables/{kind}/add",
+                    {f"new:{name}": draw.choice(texts) for name in columns[kind].split()},
+                ),
+                *[
+                    (f"/tables/{kind}/{verb}", {"row": row, "column": draw.choice(columns[kind].split())})
+                    for verb in ("cell", "delete")
+                    for row in rows[-1:]
+                ],
+                *[
+                    (
+                        f"/draw/gestures/{draw.choice(gestures)}",
+                        {"key": draw.choice(["A", "C", "1", "Red"])} | ends | place,
+                    )
+                ]
+                * 3,
+            ]
+        )
+        caller.post(page, value=value, **fields)
+        assert caller.get(draw.choice(PAGES)).status_code == 200
+        if caller.study.version.faults and draw.random() < 0.7:
+            caller.post("/undo")
+    assert caller.study.index.at
+    while caller.study.to_undo:
+        caller.post("/undo")
+    assert caller.network.fingerprint == first
+
+
+_EDITING = """
+import sys
+from dataclasses import replace
+from pathlib import Path
+from netdesign.web.kept.study import Study
+for number in range(1, 10**6):
+    study = Study(Path(sys.argv[1]))
+    tables = study.version.tables
+    links = tables.links.assign(time=float(number))
+    study.change("edit", replace(tables, links=links, settings=tables.settings | {"budget": number}))
+    print(number, flush=True)
+"""
+
+
+def test_a_kill_leaves_the_last_step_or_the_next(caller):
+    caller.drop(TOWN)
+    for delay in (0.004, 0.017):
+        command = [sys.executable, "-c", _EDITING, caller.study.folder]
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, env=os.environ | {"PYTHONPATH": str(ROOT)}
+        ) as child:
+            lines = [child.stdout.readline(), child.stdout.readline()]
+            time.sleep(delay)
+            child.kill()
+            last = int([*lines, *child.stdout][-1])
+        assert caller.get().status_code == 200
+        assert caller.network.settings.budget == caller.network.links.time[0] in (last, last + 1)
+
+
+@pytest.mark.parametrize(
+    ("method", "headers", "status"),
+    [
+        ("POST", {"Origin": "http://localhost", "Sec-Fetch-Site": "same-origin"}, 200),
+        ("POST", {"Origin": "http://elsewhere.invalid"}, 403),
+        ("POST", {"Origin": "null"}, 403),
+        ("POST", {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "document"}, 403),
+        ("GET", {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}, 200),
+        ("GET", {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "iframe"}, 403),
+        ("GET", {"Host": "elsewhere.invalid"}, 400),
+    ],
+)
+def test_only_the_apps_own_pages_may_call_it(caller, method, headers, status):
+    page = "/examples" if method == "POST" else "/"
+    answer = caller.client.open(page, method=method, headers=headers, data={"name": "three-stations"})
+    assert answer.status_code == status
+    assert bool(caller.shelf.folders()) == (method == "POST" and status == 200)
+
+
+@given(
+    st.floats(-1e15, 1e15).map(lambda number: round(number, 3))
+    | st.integers(0, 99_999).map(lambda n: n / 1000)
+)
+def test_a_number_as_it_is_shown_is_read_back(number):
+    assert typed_number(shown_number(number), "budget") == pytest.approx(number, rel=1e-4)
+    assert np.isclose(typed_number(shown_number(number, digits=15), "budget"), number, 1e-14, 0)
+
+
+def test_messages_name_pages_and_fields_and_leave_the_users_words():
+    said = (
+        "links.csv, row 2: max_capacity is 'see links.csv --date'. Set line_speed in network.toml, or --crs."
+    )
+    expected = "Links, row 2: max capacity is 'see links.csv --date'. Set line speed in Settings, or “Crs”."
+    assert in_app_words(said) == expected

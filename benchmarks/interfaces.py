@@ -51,7 +51,7 @@ def reading_tasks() -> Iterator[Task]:
         "new",
         partial(netdesign.new_study, stations),
         ("new", stations, "--out", "OUT"),
-        lambda user: user.open("stations", stations),
+        lambda user: user.open_files(stations),
     )
     for name in ("gmns", "tntp", "gtfs", "matrix"):
         source, options = ("matrix/demand.csv", {"stations": stations}) if name == "matrix" else (name, {})
@@ -59,7 +59,7 @@ def reading_tasks() -> Iterator[Task]:
             f"import {name}" + ", with its lines" * (name == "gtfs"),
             partial(netdesign.import_network, name, source, **options),
             ("import", name, source, "--out", "OUT", *(f"--{key}={value}" for key, value in options.items())),
-            lambda user, name=name: user.open(name, name),
+            lambda user, name=name: user.open_files(name),
         )
     checks = {"check": "city", "check a workbook": "city.xlsx", "check, estimating demand": "new-stations"}
     for name, study in checks.items():
@@ -67,7 +67,7 @@ def reading_tasks() -> Iterator[Task]:
             name,
             lambda _, study=study: netdesign.check(study),
             ("check", study),
-            lambda user, study=study: user.open("network", study),
+            lambda user, study=study: user.open_files(study),
         )
 
 
@@ -76,7 +76,7 @@ def design_task(name: str, study: str, gamma: float | None = None, most_stations
         name,
         lambda out: netdesign.design(study, gamma=gamma).save(out),
         ("design", study, "--out", "OUT", *([f"--gamma={gamma}"] if gamma else [])),
-        lambda user: user.design(study, gamma),
+        lambda user: user.time_design(study, gamma),
         most_stations,
     )
 
@@ -86,7 +86,7 @@ def evaluation_task(name: str, study: str, kind: str, table: str) -> Task:
         name,
         lambda out: netdesign.evaluate(study, **{kind: table}).save(out),
         ("evaluate", study, f"--{kind}", table, "--out", "OUT"),
-        lambda user: user.evaluate(study, table),
+        lambda user: user.time_evaluation(study, table),
     )
 
 
@@ -95,7 +95,7 @@ def export_task(result: str, ending: str) -> Task:
         f"export {ending.split('.')[1]}",
         lambda out: netdesign.export(result, f"{out}{ending}"),
         ("export", result, f"OUT{ending}"),
-        lambda user: user.download(result, ending),
+        lambda user: user.time_download(result, ending),
     )
 
 
@@ -104,7 +104,7 @@ def map_task(name: str, result: str) -> Task:
         name,
         lambda out: netdesign.open_result(result).map().save(out),
         ("map", result, "--out", "OUT"),
-        lambda user: user.download(result, "map"),
+        lambda user: user.time_download(result, "map"),
     )
 
 
@@ -113,7 +113,7 @@ def comparison_task(name: str, study: str) -> Task:
         name,
         lambda out: netdesign.compare(study, vary={"cost_factor": [0.9, 1.1]}, out=out),
         ("compare", study, "--vary", "cost_factor=0.9,1.1", "--out", "OUT"),
-        lambda user: user.compare(study, "cost_factor", [0.9, 1.1]),
+        lambda user: user.time_comparison(study, "cost_factor", [0.9, 1.1]),
         most_stations=250,
     )
 
@@ -142,7 +142,7 @@ TASKS = (
         "report with the business case",
         lambda out: netdesign.open_result("line-result").report().save(out),
         ("line-result",),  # no command writes it alone
-        lambda user: user.download("line-result", "report"),
+        lambda user: user.time_download("line-result", "report"),
     ),
     *(export_task("result", ending) for ending in (".xlsx", ".gpkg", ".omx")),
     export_task("line-result", ".gtfs.zip"),

@@ -19,7 +19,7 @@ from networks.errors import InputError
 
 HOSTS = ["127.0.0.1", "localhost"]
 _OWN_ONLY = (
-    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
+    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'self'"
 )
 _PAGES = (home, drops, study, tables, settings, designs, drawing, comparing, board)
 _GONE = "There is nothing at this address. It may have been deleted in another tab."

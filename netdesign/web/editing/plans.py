@@ -13,6 +13,7 @@ from netdesign.api.result import Result
 from netdesign.model.programs import build_program
 from netdesign.wording import amount
 from networks.errors import InputError
+from networks.log import Log
 from networks.tidy.calls import JOIN, split_calls
 
 _HEADWAY = 10.0  # minutes, of a line that has just been drawn
@@ -29,13 +30,10 @@ def plan_of(result: Result) -> pd.DataFrame:
     return result.lines.filter(["id", "name", "stations", "departures", "colour", "one_way", "links"])
 
 
-def plan_in(network: Network, file: Path) -> pd.DataFrame:
+def plan_in(network: Network, file: Path, log: Log) -> pd.DataFrame:
     """A planner's own lines or capacities, as `evaluate` takes them."""
-    own, links, ids = (
-        build_program(network).read_design(network, file, False)[0],
-        network.links,
-        network.stations.id,
-    )
+    own = build_program(network).read_design(network, file, False, log)[0]
+    links, ids = network.links, network.stations.id
     if network.lines is None:
         return links.to_frame()[["id", "from", "to"]].assign(capacity=own)
     routes = [own.route(line) for line in range(len(own))]

@@ -17,6 +17,7 @@ from netdesign.results.reporting import cautions
 from netdesign.web.editing.plans import nearest_allowed, plan_kind, plan_of
 from netdesign.web.kept.study import Study
 from networks.errors import InputError, some
+from networks.log import Log
 from networks.tables import read_table
 
 
@@ -71,7 +72,7 @@ def _of_file(network: Network, file: Path | None) -> Evaluation:
 
 def _unrunnable(network: Network, plan: pd.DataFrame) -> dict[str, str]:
     try:
-        build_program(network).read_design(network, plan, True)
+        build_program(network).read_design(network, plan, True, Log())
     except InputError as error:
         return {plan["id"].iloc[row - 1]: f"{fault.problem}." for fault in error.faults for row in fault.rows}
     return {}

@@ -19,6 +19,8 @@ from netdesign.web.pages.common import done, found, framed, study_pages, tiles, 
 from netdesign.web.pages.designs import kept, start_design
 from netdesign.web.pages.sketch_panel import link_marks, panel_of
 from networks.errors import InputError
+from networks.log import Log
+from networks.notes import Rank
 from networks.staging import scratch_folder
 
 pages = study_pages("drawing")
@@ -66,11 +68,11 @@ def start() -> Response:
 
 @pages.post("/draw/file")
 def take_file() -> Response:
-    network, sent = valid_network(), request.files["files"]
+    network, sent, log = valid_network(), request.files["files"], Log()
     with scratch_folder() as scratch:
         sent.save(file := scratch / f"The plan{PureWindowsPath(sent.filename or '').suffix}")
-        g.study.change(f"reading {sent.filename}", plan=(plan_kind(network), plan_in(network, file)))
-    return done("")
+        g.study.change(f"reading {sent.filename}", plan=(plan_kind(network), plan_in(network, file, log)))
+    return _answer(Subject(), [note for note in log.notes if note.rank == Rank.DOUBT], has_map=True)
 
 
 @pages.post("/draw/keep")

@@ -133,6 +133,7 @@ function onKey({ key, target, ctrlKey, metaKey, shiftKey }) {
   if (key.toLowerCase() === "z" && (ctrlKey || metaKey)) document.querySelectorAll("#undoing button")[Number(shiftKey)].click();
 }
 
+hooks.refresh = show;
 hooks.reload = () => view(state.selected, true);
 inTurn(async () => {
   // Not the frame's load event, which would wait for the street tiles.

@@ -25,7 +25,7 @@ function send(address, fields, field, typed = []) {
       each.setCustomValidity("");
     });
     if (answer.job || address.startsWith("/job/")) watch(answer.job);
-    else if (answer.go === null) await hooks.refresh();
+    else if (answer.go === null) await hooks.refresh(answer);
     else if (answer.go === "") await hooks.reload();
     else await leave(() => location.assign(answer.go));
   }, field);

@@ -8,6 +8,7 @@ few of the changes, and a regression tells their effects apart. Public networks 
 
 import argparse
 import time
+from collections.abc import Callable
 from itertools import cycle
 from typing import Any
 
@@ -19,7 +20,9 @@ from benchmarks.common import NETWORKS, markdown, write_table
 from solvers.control import Control, Options
 from solvers.transit.problem import DesignProblem
 from solvers.transit.search.iterated import SETTINGS, search
-from solvers.transit.search.settings import Schedule
+from solvers.transit.search.settings import SearchSettings
+
+Change = Callable[[SearchSettings], dict[str, Any]]  # gives the settings that it replaces
 
 CHANGES_PER_RUN = 4  # on average; with many more, a move would be judged in a search too unlike ours
 LEAST_SHORTFALL = {"free": 1e-4, "limited": 1e-4, "lumpy": 1e-3}  # of the gain: smaller ones count alike
@@ -56,55 +59,53 @@ PUBLIC = {
 }
 
 
-def halved(name: str) -> dict[str, Schedule]:
-    schedule = getattr(SETTINGS, name)
-    return {name: schedule._replace(steps=schedule.steps / 2)}
+def parts(*names: str, **values: Any) -> Change:
+    """Give these values to some fields of the settings of these names."""
+    return lambda settings: {name: getattr(settings, name)._replace(**values) for name in names}
 
 
-def unboosted(name: str) -> dict[str, Any]:
-    return {name: getattr(SETTINGS, name)._replace(speed_up=1.0)}
+def setting(**values: Any) -> Change:
+    return lambda _: values
 
 
-ANYWHERE: dict[str, dict[str, Any]] = {
-    "no fresh runs": {"fresh_share": 0.0},
-    "an elite of one": {"elite": 1},
-    "first prices ignore costs": {"toll": (1e-9, 1e-9)},
-    "kicks wake no idle links": {"wake_share": 0.0},
-}
-UNDER_LIMITS = ANYWHERE | {
-    "no boost": unboosted("limited_stepping"),
-    "fresh runs half as long": halved("limited_fresh"),
-    "kicked runs half as long": halved("limited_kicked"),
-    "thin links are all built": {"thin": 1e-5},
-}
-CHANGES: dict[str, dict[str, dict[str, Any]]] = {
-    "free": ANYWHERE
-    | {f"no kick `{kick}`": {"without": kick} for kick in SETTINGS.kicks}
+def halved(name: str) -> Change:
+    return parts(name, steps=getattr(SETTINGS, name).steps / 2)
+
+
+def without(kick: str, name: str) -> Change:
+    def change(settings: SearchSettings) -> dict[str, Any]:
+        kicks = getattr(settings, name).kicks
+        return parts(name, kicks=tuple(each for each in kicks if each != kick) or kicks)(settings)
+
+    return change
+
+
+def anywhere(mix: str, runs: str) -> dict[str, Change]:
+    """`runs` begins the names of the schedules."""
+    usual = getattr(SETTINGS, mix)
+    return {
+        "no fresh runs": parts(mix, fresh=0.0),
+        "an elite of one": parts(mix, elite=1),
+        **({"no crossing": parts(mix, crossed=0.0)} if usual.crossed else {}),
+        **{f"no kick `{kick}`": without(kick, mix) for kick in usual.kicks},
+        "kicks wake no idle links": setting(wake_share=0.0),
+        "unused links keep their prices": parts(f"{runs}_stepping", sinking=0.0),
+        "no boost": parts(f"{runs}_stepping", speed_up=1.0),
+        "kicked runs half as long": halved(f"{runs}_kicked"),
+    }
+
+
+CHANGES: dict[str, dict[str, Change]] = {
+    "free": anywhere("free_mix", "free")
+    | {"no repricing": setting(repricings=0), "no stations tried": setting(station_share=0.0)},
+    "limited": anywhere("limited_mix", "limited")
+    | {"no BLOCC steps": setting(blocc_steps=0), "a short last run": setting(final_steps=0)},
+    "lumpy": anywhere("lumpy_mix", "limited")
     | {
-        "no boost": unboosted("free_stepping"),
-        "fresh runs half as long": halved("free_fresh"),
-        "kicked runs half as long": halved("free_kicked"),
-        "no repricing": {"repricings": 0},
-        "one final repricing": {"final_repricings": 1},
-        "no stations tried": {"station_share": 0.0},
-        "no crossover": {"crossovers": 0},
-        "no stretch": {"free_stretch": 1.0},
-        "no early end": {"patience": 1.0, "tiny_patience": 1.0},
-    },
-    "limited": UNDER_LIMITS
-    | {
-        "no BLOCC steps": {"blocc_steps": 0},
-        "a short last run": {"final_steps": 0},
-        "no early end": {"patience": 1.0, "tiny_patience": 1.0},
-    },
-    "lumpy": UNDER_LIMITS
-    | {
-        "no walks": {"blurred_share": 1.0},
-        "no blurred runs": {"blurred_share": 0.0},
-        "no start from the relaxation": {"bound_work": (0.0, 0.0, 0.0)},
-        "one set of each walk": {"sets_tried": 1},
-        "trains always from prices": {"own_trains_share": 0.0},
-        "few trials of trains": {"train_trials": 0},
+        "no walks": setting(blurred_share=1.0),
+        "no blurred runs": setting(blurred_share=0.0),
+        "no start from the relaxation": setting(bound_work=(0.0, 0.0, 0.0)),
+        "few trials of trains": setting(train_trials=0),
     },
 }
 
@@ -126,11 +127,9 @@ def runs(kind: str, seconds: float) -> pd.DataFrame:
         if sum(row["seconds"] for row in rows) > seconds:
             break
         made = {name: random.random() < CHANGES_PER_RUN / len(changes) for name in changes}
-        changed = [pair for name, change in changes.items() if made[name] for pair in change.items()]
-        kicks = tuple(kick for kick in SETTINGS.kicks if ("without", kick) not in changed) or SETTINGS.kicks
-        settings = SETTINGS._replace(
-            kicks=kicks, **{key: value for key, value in changed if key != "without"}
-        )
+        settings = SETTINGS
+        for name in filter(made.get, changes):
+            settings = settings._replace(**changes[name](settings))
         began = time.process_time()
         found = search(problem, Control(), Options(seed), settings)
         gain = found.objective - problem.objective(problem.space.existing, problem.no_build.riders)

@@ -33,12 +33,17 @@ def penalty(sizes: Sizes) -> float:
 
 def search(sizes: Sizes) -> float:
     """The passengers' problem to score and to verify, and every origin's tree for repricing."""
-    return 2 * evaluation(sizes) + 24 * _kept(sizes)
+    return 2 * evaluation(sizes) + 32 * _kept(sizes) + _soft_loading(sizes)
 
 
 def by_origin(sizes: Sizes) -> float:
     """A general solver, with variables for each origin on each link and distances to each station."""
     return search(sizes) + sizes.origins * (10_000 * sizes.links + 100 * sizes.stations)
+
+
+def _soft_loading(sizes: Sizes) -> float:
+    """Sixteen lanes for each station and link, and at worst for each market."""
+    return 350 * (sizes.stations + sizes.links) + 12 * min(16 * sizes.markets, sizes.origins * sizes.stations)
 
 
 def _kept(sizes: Sizes) -> int:

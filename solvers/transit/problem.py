@@ -9,6 +9,7 @@ from solvers.arrays import Floats, dot
 from solvers.memory import Sizes
 from solvers.transit.footprint import measure
 from solvers.transit.passengers.equilibrium import solve_equilibrium
+from solvers.transit.routing.groups import Groups, group_origins
 from solvers.transit.routing.value import SURPLUS_PER_RIDER, market_value
 from solvers.transit.solution import Equilibrium
 from solvers.transit.space import DesignSpace
@@ -42,6 +43,12 @@ class DesignProblem:
         travel, usable = self.travel, self.space.upper > 0
         links = travel.tail[usable], travel.head[usable]
         return measure(travel.nodes, *links, travel.origin, travel.destination, travel.demand)
+
+    @cached_property
+    def groups(self) -> Groups:
+        travel = self.travel
+        times = travel.quickest_links(np.flatnonzero(self.space.upper > 0))
+        return group_origins(travel.graph, times, travel.utility, self.reward)
 
     @cached_property
     def no_build(self) -> Equilibrium:

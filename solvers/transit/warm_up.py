@@ -32,7 +32,7 @@ def evaluation(limits: tuple[Limit, ...]) -> None:
 @cache
 def penalty(limits: tuple[Limit, ...]) -> None:
     evaluation(limits)
-    NetworkSaddle(_one_link())
+    NetworkSaddle(_one_link()).sweep(0.0, np.ones(1), 1.0)
 
 
 @cache

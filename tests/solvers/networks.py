@@ -5,6 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from solvers.transit.problem import DesignProblem
+from solvers.transit.routing.loading import new_loading
+from solvers.transit.routing.near_links import new_bushes
+from solvers.transit.routing.soft_loading import load_softly, new_soft_scratch
 from solvers.transit.space import DesignSpace
 from solvers.transit.travel import Travel
 
@@ -42,6 +45,19 @@ def opposites(problem):
 
 def with_limits(problem, **limits):
     return replace(problem, space=replace(problem.space, **limits))
+
+
+def soft_loading(problem, cost, temperature):
+    """The flows and the gradient, which a second loading on the same near links must repeat."""
+    graph, answers = problem.travel.graph, []
+    loading = new_loading(graph, problem.travel.utility, problem.reward, 1, problem.surplus_value)
+    loading.cost[:], loading.weight[:] = cost, problem.space.unit_cost
+    scratch = new_soft_scratch(graph, new_bushes(graph, problem.groups))
+    for is_anew in (True, False):
+        load_softly(graph, problem.groups, loading, scratch, temperature, is_anew, 0, 1)
+        answers.append(np.r_[loading.flow, loading.gradient])
+    np.testing.assert_array_equal(*answers)
+    return answers[0]
 
 
 def small_study(seed, step):

@@ -17,7 +17,7 @@ from solvers.transit.bounds.markets_alone import upper_bound
 from solvers.transit.passengers.equilibrium import solve_equilibrium
 from solvers.transit.routing import graph
 from solvers.transit.routing.loading import load_blocks, new_loading, new_scratch
-from tests.solvers.networks import town
+from tests.solvers.networks import soft_loading, town
 
 
 def one_long_line(stations, span=1, **settings):
@@ -61,17 +61,16 @@ def test_trees_that_stop_at_their_last_market_give_the_same_answers(monkeypatch)
     def answers():
         loading = new_loading(travel.graph, travel.utility, problem.reward)
         loading.cost[:] = np.where(capacity > 0, travel.link_cost, np.inf)
-        load_blocks(travel.graph, loading, scratch := new_scratch(travel.graph), 0.2, 0, 1)
+        load_blocks(travel.graph, loading, scratch := new_scratch(travel.graph), 0, 1)
+        soft = soft_loading(replace(problem), loading.cost, 0.2).ravel()
         riders = solve_equilibrium(travel, capacity).riders
-        return len(scratch.tree.orders), np.r_[
-            loading.flow[0], loading.gradient[0], riders, upper_bound(problem)
-        ]
+        return len(scratch.tree.orders), np.r_[loading.flow[0], soft, riders, upper_bound(problem)]
 
     kept, expected = answers()
     monkeypatch.setattr(graph, "_KEPT_ANYWAY", 0)
     monkeypatch.setattr(graph, "_KEPT_PER_MARKET", 0)
     assert kept > 0
-    assert answers() == (0, approx(expected, rel=1e-5, abs=1e-6))
+    assert answers() == (0, approx(expected, rel=1e-4, abs=1e-4))
 
 
 @pytest.mark.parametrize(

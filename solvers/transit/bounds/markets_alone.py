@@ -77,7 +77,7 @@ def _best_alone(
     for source in range(0, len(graph.origins), stride):
         markets = graph.markets[graph.market_start[source] : graph.market_start[source + 1]]
         for level in range(len(rates)):
-            reach_markets(graph, costs[level], source, tree, np.float64(0))
+            reach_markets(graph, costs[level], source, tree)
             for market in markets:
                 fences[level, graph.destination[market]] = tree.distance[graph.destination[market]]
         for market in markets:

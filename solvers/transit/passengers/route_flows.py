@@ -70,7 +70,7 @@ def renew_routes(
     routes = end = 0
     total = off_logit = off_route = 0.0
     for source, root in enumerate(graph.origins):
-        reach_markets(graph, links.cost, source, tree, np.float64(0))
+        reach_markets(graph, links.cost, source, tree)
         for place in range(graph.market_start[source], graph.market_start[source + 1]):
             first, last = old.first[place], old.first[place + 1]
             needed = old.start[last] - old.start[first] + len(tree.distance)

@@ -6,6 +6,7 @@ travellers' surplus counts, the reward is the slope of a market's value at the l
 """
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import xlogy
@@ -14,7 +15,10 @@ from solvers.arrays import Floats, dot
 from solvers.bilevel.loop import Iterate
 from solvers.transit.passengers.equilibrium import Passengers
 from solvers.transit.problem import DesignProblem
+from solvers.transit.routing.groups import in_rows
 from solvers.transit.routing.loading import load_blocks, new_loading, new_scratch
+from solvers.transit.routing.near_links import new_bushes
+from solvers.transit.routing.soft_loading import SoftScratch, load_softly, new_soft_scratch
 from solvers.transit.routing.value import marginal_reward
 from solvers.transit.solution import Equilibrium
 
@@ -28,17 +32,26 @@ class Sweep:
 
     def __init__(self, problem: DesignProblem) -> None:
         travel = problem.travel
-        self._graph, self._scratch = travel.graph, new_scratch(travel.graph)
+        self._problem, self._graph, self._scratch = problem, travel.graph, new_scratch(travel.graph)
         self._loading = new_loading(travel.graph, travel.utility, problem.reward + problem.surplus_value)
         self._time = np.where(problem.space.upper > 0, travel.link_cost, np.inf)
 
     def __call__(
         self, price: Floats | float, utility: Floats, temperature: float = 0.0
     ) -> tuple[Floats, float]:
-        """The flows, and their riders' rewards."""
+        """The flows and, at temperature 0, their riders' rewards."""
         self._loading.cost[:], self._loading.utility[:] = self._time + price, utility
-        load_blocks(self._graph, self._loading, self._scratch, temperature, 0, 1)
+        if temperature:
+            groups = self._problem.groups
+            groups = groups._replace(utility=in_rows(utility, groups.slot, len(groups.utility)))
+            load_softly(self._graph, groups, self._loading, self._soft, temperature, True, 0, 1)
+        else:
+            load_blocks(self._graph, self._loading, self._scratch, 0, 1)
         return self._loading.flow[0].copy(), float(self._loading.rewards[0])
+
+    @cached_property
+    def _soft(self) -> SoftScratch:
+        return new_soft_scratch(self._graph, new_bushes(self._graph, self._problem.groups))
 
 
 class NetworkSaddle:

@@ -27,7 +27,6 @@ class Tree(NamedTuple):
 
     distance: Floats  # per node; inf where unreached
     parent: Indices  # per node: the link into it
-    near: Indices  # links off the tree that are nearly as good
     heap: Heap
     orders: Indices  # per origin whose tree is kept, the nodes by their last distance; threads share it
     order: Indices  # where none is kept: how many nodes are reached, and then those by distance
@@ -38,9 +37,9 @@ def new_tree(graph: Graph, orders: Indices | None = None) -> Tree:
     if orders is None:
         rows = kept_origins(len(graph.origins), nodes, len(graph.markets))
         orders = np.tile(np.arange(nodes, dtype=np.uint32), (rows, 1))
-    parent, near, order = (np.zeros(size, np.uint32) for size in (nodes, links + 1, nodes + 1))
+    parent, order = np.zeros(nodes, np.uint32), np.zeros(nodes + 1, np.uint32)
     heap = Heap(np.empty(nodes + 2 * links + 1), np.empty(nodes + 2 * links + 1, np.uint32))
-    return Tree(np.full(nodes, np.inf), parent, near, heap, orders, order)
+    return Tree(np.full(nodes, np.inf), parent, heap, orders, order)
 
 
 @kernel_part
@@ -102,15 +101,15 @@ def _relax(graph: Graph, cost: Floats, tree: Tree, size: int, node: int) -> int:
 
 
 @kernel_part
-def reach_markets(graph: Graph, cost: Floats, source: int, tree: Tree, window: float) -> tuple[int, int]:
+def reach_markets(graph: Graph, cost: Floats, source: int, tree: Tree) -> int:
     """Like `grow` from graph.origins[source], but nodes beyond its last destination may stay unreached."""
     if len(tree.orders):
-        return grow(graph, cost, graph.origins[source], tree.orders[source], tree, window)
+        return grow(graph, cost, graph.origins[source], tree.orders[source], tree)
     distance, root = tree.distance, graph.origins[source]
     for node in tree.order[1 : 1 + tree.order[0]]:
         distance[node] = np.inf
     distance[root], tree.parent[root] = 0.0, NO_LINK
-    size, reached, near = push(tree.heap, int64(0), np.float64(0), root), 0, 0
+    size, reached = push(tree.heap, int64(0), np.float64(0), root), 0
     place, last = int64(graph.market_start[source]), graph.market_start[source + 1]
     while size > 0:
         while place < last and distance[graph.destination[graph.markets[place]]] < tree.heap.keys[0]:
@@ -126,19 +125,14 @@ def reach_markets(graph: Graph, cost: Floats, source: int, tree: Tree, window: f
         if distance[node] >= tree.heap.keys[0]:  # seen, but not settled
             distance[node] = np.inf
     tree.order[0] = reached
-    for node in tree.order[1 : 1 + reached * (window > 0)]:
-        for link in graph.in_link[graph.in_start[node] : graph.in_start[node + 1]]:
-            tree.near[near] = link
-            near += _is_near(graph, cost, tree, link, window)
-    return reached, near
+    return reached
 
 
 @kernel
-def grow(graph: Graph, cost: Floats, root: int, order: Indices, tree: Tree, window: float) -> tuple[int, int]:
+def grow(graph: Graph, cost: Floats, root: int, order: Indices, tree: Tree) -> int:
     """Find the shortest paths from `root`, and sort `order` by distance. A link of infinite cost is closed.
 
-    Returns the number of nodes reached, and of near links: those off the tree that lead away from the root
-    and come within `window` of the best.
+    Returns the number of nodes reached.
     """
     distance, parent = tree.distance, tree.parent
     for node in range(len(distance)):
@@ -152,39 +146,19 @@ def grow(graph: Graph, cost: Floats, root: int, order: Indices, tree: Tree, wind
             best = min(best, reach)
         distance[node], parent[node] = best, best_link
 
-    near = _find_near(graph, cost, tree, window)
     size = int64(0)
-    for link in tree.near[:near]:
-        tail, head = graph.tail[link], graph.head[link]
-        reach = extend(distance[tail], cost[link])
+    for link in range(np.uint32(len(cost))):
+        head, reach = graph.head[link], extend(distance[graph.tail[link]], cost[link])
         if reach < distance[head]:  # the old order had these two nodes the wrong way round
             distance[head], parent[head] = reach, link
             size = push(tree.heap, size, reach, head)
-    if size > 0:
-        settle(graph, cost, tree, size)
-        near = _find_near(graph, cost, tree, window) if window > 0 else 0
+    settle(graph, cost, tree, size)
 
     _sort(order, tree)
     reached = len(order)
     while distance[order[reached - 1]] == np.inf:
         reached -= 1
-    return reached, near
-
-
-@kernel_part
-def _find_near(graph: Graph, cost: Floats, tree: Tree, window: float) -> int:
-    count = np.uint64(0)
-    for link in range(np.uint32(len(cost))):
-        tree.near[count] = link
-        count += np.uint64(_is_near(graph, cost, tree, link, window))  # a branch here would be mispredicted
-    return int64(count)
-
-
-@kernel_part
-def _is_near(graph: Graph, cost: Floats, tree: Tree, link: int, window: float) -> bool:
-    head = graph.head[link]
-    start, end = tree.distance[graph.tail[link]], tree.distance[head]
-    return (start < end) & (extend(start, cost[link]) < end + window) & (tree.parent[head] != link)
+    return reached
 
 
 @kernel_part

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from solvers.arrays import Floats
-from solvers.compiled import kernel_part
+from solvers.compiled import inline_part, kernel_part
 
 _LEAST_LEFT = 1e-3  # of a market: with fewer left to win, its riders say little of its cost
 SURPLUS_PER_RIDER = 1.4  # utility, where half of a market rides: 2 ln 2
@@ -28,10 +28,16 @@ def market_value(
     the operator off the reward. Each unit of the travellers' own logsum surplus counts as `surplus_value`;
     without that, plain arithmetic serves kernels, NumPy, JAX and Pyomo alike.
     """
-    value, slope = reward * share, -reward * share * (1 - share)
+    value, slope = reward * share, market_slope(reward, share, surplus_value)
     if surplus_value:
-        return value + surplus_value * np.logaddexp(0.0, advantage), slope - surplus_value * share
+        return value + surplus_value * np.logaddexp(0.0, advantage), slope
     return value, slope
+
+
+@inline_part
+def market_slope(reward: Any, share: Any, surplus_value: float) -> Any:
+    """The slope alone, which lanes can compute too."""
+    return (reward * (share - 1) - surplus_value) * share
 
 
 def marginal_reward(reward: Floats, share: Floats, surplus_value: float) -> Floats:

@@ -6,6 +6,7 @@ becomes a search over prices with no inner solver. Earnings jump where routes sw
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,11 +16,14 @@ from solvers.compiled import int64, kernel, kernel_part
 from solvers.control import Control
 from solvers.transit.problem import DesignProblem
 from solvers.transit.routing.graph import Graph
-from solvers.transit.routing.loading import Loading, Scratch, load_blocks, new_loading, new_scratch
+from solvers.transit.routing.groups import Groups
+from solvers.transit.routing.loading import Loading, load_blocks, new_loading, new_scratch
+from solvers.transit.routing.near_links import new_bushes
+from solvers.transit.routing.soft_loading import SoftScratch, load_softly, new_soft_scratch
 from solvers.transit.search.settings import Stepping
 from solvers.transit.search.supply import Operator, weigh
 
-_WORK_PER_CALL = 5e6  # about 20 ms between looks at the clock
+_WORK_PER_CALL = 2e7  # about 20 ms between looks at the clock
 _LONGEST_STRIDE = 0.8  # typical link costs: a boosted step beyond it would leap over every route
 _SHARE_OF_TIME = 0.6  # of the time that is left: a run that would take longer cools faster
 
@@ -67,6 +71,8 @@ class Annealer:
         self.threads = min(threads, blocks) if pool else 1
         self.scratches = [new_scratch(graph)]
         self.scratches += [new_scratch(graph, self.scratches[0].tree.orders) for _ in range(1, self.threads)]
+        bushes = new_bushes(graph, problem.groups)
+        self._soft = [new_soft_scratch(graph, bushes) for _ in range(self.threads)]
         self._steps_per_call = max(1, int(_WORK_PER_CALL / graph.work))
         # Routes differ by about a link's cost, but the logit changes over about 1 whatever the links are.
         positive = self.time[self.time > 0]
@@ -75,7 +81,11 @@ class Annealer:
     def load(self, price: Floats) -> tuple[Floats, float]:
         """The flows and the rewards at these prices."""
         self.loading.cost[:] = self.time + price
-        self._load(0.0)
+
+        def load_block(thread: int, block: int) -> None:
+            load_blocks(self.graph, self.loading, self.scratches[thread], block, block + 1)
+
+        self.share_out(load_block, range(len(self.loading.rewards)))
         return self.loading.flow.sum(axis=0), float(self.loading.rewards.sum())
 
     def anneal(self, price: Floats, cooling: Cooling, operator: Operator | None = None) -> None:
@@ -93,11 +103,17 @@ class Annealer:
                 step = max(step, min(int(used * cooling.steps), cooling.steps - 1))
 
     def _take_steps(self, run: Ascent, operator: Operator | None, first: int, last: int) -> None:
-        if not self.is_large:  # a loading is then too short to return to Python for
-            return _run(self.graph, self.loading, self.scratches[0], run, operator, first, last)
+        state = self.graph, self.problem.groups, self.loading
+        if self.threads == 1:
+            return _run(*state, self._soft[0], run, operator, first, last)
+
+        def load_block(step: int, phase: int, thread: int, block: int) -> None:
+            heat, is_anew = _heat(run, step), operator is None or phase == 0
+            load_softly(*state, self._soft[thread], heat, is_anew, block, block + 1)
+
         for step in range(first, last):
             for phase in range(operator is None, 2):
-                self._load(self.scale * _at(run.cooling, run.cooling.temperature, step))
+                self.share_out(partial(load_block, step, phase), range(len(self.loading.rewards)))
                 _advance(self.loading, run, operator, step, phase)
 
     def share_out(self, work: Callable[[int, Any], None], pieces: Iterable[Any]) -> None:
@@ -112,12 +128,6 @@ class Annealer:
         take_pieces(0)
         list(others)  # waits for them
 
-    def _load(self, temperature: float) -> None:
-        def load_block(thread: int, block: int) -> None:
-            load_blocks(self.graph, self.loading, self.scratches[thread], temperature, block, block + 1)
-
-        self.share_out(load_block, range(len(self.loading.rewards)))
-
 
 @kernel_part
 def _at(cooling: Cooling, ends: tuple[float, float], step: int) -> float:
@@ -125,14 +135,26 @@ def _at(cooling: Cooling, ends: tuple[float, float], step: int) -> float:
     return ends[0] * (ends[1] / ends[0]) ** done
 
 
+@kernel_part
+def _heat(run: Ascent, step: int) -> float:
+    return run.scale * _at(run.cooling, run.cooling.temperature, step)
+
+
 @kernel
 def _run(
-    graph: Graph, loading: Loading, scratch: Scratch, run: Ascent, operator: Any, first: int, last: int
+    graph: Graph,
+    groups: Groups,
+    loading: Loading,
+    scratch: SoftScratch,
+    run: Ascent,
+    operator: Any,
+    first: int,
+    last: int,
 ) -> None:
     for step in range(first, last):
-        temperature = run.scale * _at(run.cooling, run.cooling.temperature, step)
         for phase in range(operator is None, 2):
-            load_blocks(graph, loading, scratch, temperature, int64(0), len(loading.rewards))
+            heat, is_anew = _heat(run, step), operator is None or phase == 0
+            load_softly(graph, groups, loading, scratch, heat, is_anew, int64(0), len(loading.rewards))
             _advance(loading, run, operator, step, phase)
 
 
@@ -148,6 +170,7 @@ def _advance(loading: Loading, run: Ascent, operator: Operator | None, step: int
             weigh(operator, run.flow, run.price, loading.weight, gamma, blur, cooling.spread)
         return
     stride, rule = _at(cooling, cooling.stride, step), cooling.stepping
+    most_boost = min(_LONGEST_STRIDE / stride, rule.most_boost)
     for link in range(len(run.price)):
         gradient = _total(loading.gradient, link)
         if operator is not None:
@@ -155,8 +178,10 @@ def _advance(loading: Loading, run: Ascent, operator: Operator | None, step: int
         memory = rule.memory if step else 0.0
         run.size[link] = memory * run.size[link] + (1 - memory) * abs(gradient)
         push, velocity = gradient / (run.size[link] + 1e-300), run.velocity[link]
+        if gradient == 0:  # no route comes near the link, and none would again if its price stood still
+            push, run.boost[link] = -rule.sinking, 1.0
         boost = run.boost[link] * (rule.speed_up if push * velocity > 0 else rule.slow_down)
-        run.boost[link] = max(min(boost, _LONGEST_STRIDE / stride), 1.0)
+        run.boost[link] = max(min(boost, most_boost), 1.0)
         velocity = rule.momentum * velocity + (1 - rule.momentum) * push
         price = run.price[link] + run.scale * stride * run.boost[link] * velocity
         run.price[link], run.velocity[link] = (price, velocity) if price > 0 else (0.0, 0.0)

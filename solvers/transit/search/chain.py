@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.random import Generator
 
-from solvers.arrays import Floats
+from solvers.arrays import Flags, Floats
 from solvers.transit.search.annealing import Annealer, Cooling
 from solvers.transit.search.candidate import Candidate
 from solvers.transit.search.kicks import Kicks
@@ -21,7 +21,9 @@ class Chain(ABC):
     def __init__(self, annealer: Annealer, settings: SearchSettings, random: Generator) -> None:
         self.problem, self.space, self.annealer = annealer.problem, annealer.problem.space, annealer
         self.control, self.settings, self.random = annealer.control, settings, random
-        self.kicks = Kicks(self.space, annealer.scale, settings, random)
+        self.mix = settings.limited_mix if self.space.limits else settings.free_mix
+        self.mix = settings.lumpy_mix if self.space.is_lumpy else self.mix
+        self.kicks = Kicks(self.space, annealer.scale, settings, self.mix.kicks, random)
 
     @abstractmethod
     def fresh(self, best: Candidate | None, effort: float) -> Candidate:
@@ -32,8 +34,25 @@ class Chain(ABC):
         """A run from the parent, changed in one part of the network."""
 
     @abstractmethod
+    def crossed(self, parent: Candidate, mate: Candidate, effort: float) -> Candidate:
+        """A run from the parent, with the mate's prices in a district where the two differ."""
+
+    @abstractmethod
     def polished(self, design: Candidate, effort: float) -> Candidate:
         """A slow, cool run that stays close to this design."""
+
+    def district(self, one: Floats, other: Floats) -> Flags:
+        """The links at a station where two designs differ much, and at more and more of its neighbours."""
+        random, ends, share = self.random, self.space.ends, self.draw(self.settings.district)
+        difference = np.abs(one - other) / (one + other + one.mean() + 1e-300)
+        is_inside = np.zeros(len(self.space.station_cost), bool)
+        is_inside[ends[np.argmax(difference * random.random(len(one)) ** 2), random.integers(2)]] = True
+        while True:
+            has_tail, has_head = is_inside[ends.T]
+            border = np.flatnonzero(has_tail != has_head)
+            if np.count_nonzero(has_tail | has_head) >= share * len(one) or not len(border):
+                return has_tail | has_head
+            is_inside[ends[random.permutation(border)[: len(border) // 3 + 1]]] = True
 
     def draw(self, between: Between) -> float:
         """A large network gets so few runs that each takes the middle."""

@@ -6,36 +6,40 @@ from itertools import product
 import numpy as np
 
 from solvers.arrays import Flags, Floats, dot
-from solvers.transit.search.annealing import Cooling
 from solvers.transit.search.candidate import Candidate, best_of
 from solvers.transit.search.chain import Chain
 from solvers.transit.search.repricing import LinkPricer
+from solvers.transit.search.settings import Schedule
 
 _TIE_BREAK = 1e-9  # utility per mean reward of cost: of routes that tie, the cheaper one is built
 _NEGLIGIBLE = 1e-7  # of the largest flow: a link with less is not worth building
-_LEAST_GAIN = 1e-8  # of the rewards: below it, a link keeps its price
-_ALIKE = 0.003  # share of all capacity: designs that differ by less have nothing to trade
+_LEAST_GAIN = 1e-8  # of the objective: below it, a link keeps its price
+_NOTABLE_GAIN = 1e-5  # likewise where annealing follows, which makes small changes far sooner
 
 
 class FreeChain(Chain):
     def fresh(self, best: Candidate | None, effort: float) -> Candidate:
-        cooling = self.cooling(self.settings.free_fresh, effort)
-        found = self._improved(self.first_prices(), cooling, self.settings.repricings)
-        return self._crossed(found, best) if best else found
+        found = self._annealed(self.first_prices(), self.settings.free_fresh, effort)
+        return self._built(self._repriced(found, _NOTABLE_GAIN))
 
     def kicked(self, parent: Candidate, best: Candidate, effort: float) -> Candidate:
-        if self.random.random() < self.settings.station_share:
-            return self._crossed(self._with_stations_tried(parent), best)
-        cooling = self.cooling(self.settings.free_kicked, effort)
-        return self._crossed(self._improved(self.kicks.kick(parent), cooling, self.settings.repricings), best)
+        settings, draw = self.settings, self.random.random()
+        if draw < settings.station_share:
+            return self._annealed(
+                self._with_stations_tried(parent).price.copy(), settings.free_repriced, effort
+            )
+        if draw < settings.station_share + settings.repricing_share:
+            return self._annealed(self._repriced(parent, _NOTABLE_GAIN), settings.free_repriced, effort)
+        return self._annealed(self.kicks.kick(parent), settings.free_kicked, effort)
+
+    def crossed(self, parent: Candidate, mate: Candidate, effort: float) -> Candidate:
+        price = np.where(self.district(parent.capacity, mate.capacity), mate.price, parent.price)
+        return self._annealed(price, self.settings.free_crossed, effort)
 
     def polished(self, design: Candidate, effort: float) -> Candidate:
-        """More effort also ends cooler, and so closer to the ties."""
-        final, passes = self.settings.free_final, self.settings.final_repricings
-        cooler = {end: getattr(final, end) / effort for end in ("last_temperature", "last_stride")}
-        cooling = self.cooling(final._replace(**cooler), effort * min(max(effort, 1), 2))
-        passes = min(passes, 1) if self.annealer.is_large else passes
-        return self._improved(design.price.copy(), cooling, passes)
+        """Closer to the ties than other runs come, and then onto them."""
+        design = best_of(design, self._annealed(design.price.copy(), self.settings.free_final, effort))
+        return self._built(self._repriced(design, _LEAST_GAIN))
 
     @cached_property
     def _tie_break(self) -> Floats:
@@ -45,33 +49,14 @@ class FreeChain(Chain):
     def _pricer(self) -> LinkPricer:
         return LinkPricer(self.annealer, self.annealer.time + self._tie_break)
 
-    def _improved(self, price: Floats, cooling: Cooling, passes: int) -> Candidate:
-        self.annealer.anneal(price, cooling)
-        self._pricer.improve(price, _LEAST_GAIN * float(self.annealer.loading.rewards.sum()), passes)
+    def _annealed(self, price: Floats, schedule: Schedule, effort: float) -> Candidate:
+        self.annealer.anneal(price, self.cooling(schedule, effort))
         return self._built(price)
 
-    def _crossed(self, found: Candidate, best: Candidate) -> Candidate:
-        """The better of the two, with those districts of the other that pay."""
-        if len(found.price) < self.settings.crossover_links or not found.differs_from(best, _ALIKE):
-            return found
-        better, worse = (found, best) if found.objective > best.objective else (best, found)
-        for _ in range(self.settings.crossovers):
-            district = self._district(better.capacity, worse.capacity)
-            better = self._better(better, np.where(district, worse.price, better.price), district)
-        return found if better is best else better
-
-    def _district(self, one: Floats, other: Floats) -> Flags:
-        """The links at a station where two designs differ much, and at more and more of its neighbours."""
-        random, ends, share = self.random, self.space.ends, self.draw(self.settings.district)
-        difference = np.abs(one - other) / (one + other + one.mean() + 1e-300)
-        is_inside = np.zeros(len(self.space.station_cost), bool)
-        is_inside[ends[np.argmax(difference * random.random(len(one)) ** 2), random.integers(2)]] = True
-        while True:
-            has_tail, has_head = is_inside[ends.T]
-            border = np.flatnonzero(has_tail != has_head)
-            if np.count_nonzero(has_tail | has_head) >= share * len(one) or not len(border):
-                return has_tail | has_head
-            is_inside[ends[random.permutation(border)[: len(border) // 3 + 1]]] = True
+    def _repriced(self, design: Candidate, least_gain: float) -> Floats:
+        price = design.price.copy()
+        self._pricer.improve(price, least_gain * abs(design.objective), self.settings.repricings)
+        return price
 
     def _with_stations_tried(self, best: Candidate) -> Candidate:
         """Serve some stations one way only, both ways or not at all."""

@@ -54,7 +54,8 @@ def _allowance(problem: DesignProblem, settings: SearchSettings) -> tuple[int, f
     """The runs, the patience, the effort of a run, and the most by which runs and patience may stretch."""
     graph, work, space = problem.travel.graph, problem.travel.graph.work, problem.space
     size = (work / settings.usual_effort_work) ** 0.25
-    effort = 1.0 if space.limits else min(max(size, 1.0), settings.most_effort)
+    effort = settings.limited_effort if space.limits else min(max(size, 1.0), settings.most_effort)
+    effort = 1.0 if space.is_lumpy else effort
     if not kept_origins(len(graph.origins), problem.travel.nodes, len(graph.markets)):
         return 1, np.inf, settings.sparse_effort, 1.0
     if _is_large(problem, settings):
@@ -62,6 +63,7 @@ def _allowance(problem: DesignProblem, settings: SearchSettings) -> tuple[int, f
     power, most = settings.limited_runs if space.limits else settings.free_runs
     power = settings.lumpy_power if space.is_lumpy else power
     many = (settings.lumpy_runs if space.is_lumpy else settings.runs) * (work / settings.usual_work) ** power
+    many *= settings.limited_factor if space.limits and not space.is_lumpy else 1
     runs, is_tiny = round(np.clip(many, settings.chains, most)), work < settings.tiny_work
     if space.is_lumpy:
         choices = int(np.count_nonzero(space.upper > space.lower))
@@ -71,7 +73,10 @@ def _allowance(problem: DesignProblem, settings: SearchSettings) -> tuple[int, f
             effort,
             settings.lumpy_stretch,
         )
-    wait = max(runs * (settings.tiny_patience if is_tiny else settings.patience) // 1, 2 * settings.chains)
+    wait = max(
+        runs * (settings.tiny_patience if is_tiny or space.limits else settings.patience) // 1,
+        2 * settings.chains,
+    )
     stretch = settings.free_stretch if not space.limits else settings.tiny_stretch if is_tiny else 1.0
     return runs, wait, effort, stretch
 
@@ -164,9 +169,12 @@ class _SearchLoop:
 
     def _explored(self, effort: float, elite: list[Candidate], place: int) -> Candidate:
         chain = self._chains[place]
-        if not elite or chain.random.random() < self._settings.fresh_share:
+        if not elite or chain.random.random() < chain.mix.fresh:
             return chain.fresh(elite[0] if elite else None, effort)
-        parent = elite[int(len(elite) * chain.random.random() ** self._settings.greed)]
+        parent = elite[int(len(elite) * chain.random.random() ** chain.mix.greed)]
+        if len(elite) > 1 and chain.mix.crossed and chain.random.random() < chain.mix.crossed:
+            mates = [each for each in elite if each is not parent]
+            return chain.crossed(parent, mates[chain.random.integers(len(mates))], effort)
         return chain.kicked(parent, elite[0], effort)
 
     def _polished(self, effort: float, elite: list[Candidate], place: int) -> Candidate:
@@ -195,16 +203,16 @@ class _SearchLoop:
             self._merge(waiting.popleft()())
 
     def _merge(self, candidate: Candidate) -> None:
-        control, settings = self._control, self._settings
+        control, settings, mix = self._control, self._settings, self._chains[0].mix
         self._objectives.append(candidate.objective)
         leading = self._elite[0].objective if self._elite else None
         if leading is None or candidate.objective > leading + settings.notable * abs(leading):
             self._last_gain = self.runs
         elite: list[Candidate] = []
         for each in sorted([*self._starts, *self._elite, candidate], key=lambda each: -each.objective):
-            if len(elite) == settings.elite:
+            if len(elite) == mix.elite:
                 break
-            if all(each.differs_from(kept, settings.distinct) for kept in elite):
+            if all(each.differs_from(kept, mix.distinct) for kept in elite):
                 elite.append(each)
         self._elite, self._starts = elite, []
         if self.runs == 1 or candidate.objective > self._best.objective:

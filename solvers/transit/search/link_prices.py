@@ -75,7 +75,7 @@ def new_link_scratch(graph: Graph, orders: Indices, surplus_value: float) -> Lin
 @kernel_part
 def _store_tree(graph: Graph, loading: Loading, forest: Forest, tree: Tree, source: int) -> None:
     """Store one origin's tree at the loading's costs."""
-    own = Tree(forest.distance[source], forest.parent[source], tree.near, tree.heap, tree.orders, tree.order)
+    own = Tree(forest.distance[source], forest.parent[source], tree.heap, tree.orders, tree.order)
     _grow_with_outlay(graph, loading, graph.origins[source], source, own, forest.outlay[source])
 
 
@@ -90,7 +90,7 @@ def _grow_with_outlay(
     graph: Graph, loading: Loading, root: int, row: int, tree: Tree, outlay: Floats
 ) -> None:
     order = tree.orders[row]
-    reached = grow(graph, loading.cost, root, order, tree, np.float64(0))[0]
+    reached = grow(graph, loading.cost, root, order, tree)
     outlay[root] = 0.0
     for node in order[1:reached]:
         outlay[node] = outlay[graph.tail[tree.parent[node]]] + loading.weight[tree.parent[node]]

@@ -1,5 +1,6 @@
 """The search's settings. benchmarks/ablation.py measures what each is worth."""
 
+from math import inf
 from typing import NamedTuple
 
 # No one figure suits every network, so each run draws its own from such a range, evenly in the logarithm.
@@ -25,6 +26,19 @@ class Stepping(NamedTuple):
     memory: float  # of a gradient's size; short, since sizes change as the temperature falls
     speed_up: float  # of a link's stride while its direction holds, so that a price can go far
     slow_down: float  # where it turns back
+    most_boost: float  # of the stride; a step of many temperatures leaps over the ties that it should find
+    sinking: float = 0.3  # strides by which the price of an unused link falls
+
+
+class Mix(NamedTuple):
+    """Which runs are made, and from which designs."""
+
+    fresh: float  # share of runs that start anew, to bring in what no kick can reach
+    crossed: float  # of the others, the share that cross two designs: a worse one is better in places
+    kicks: tuple[str, ...]  # the rest make one of these; see `Kicks`
+    elite: int = 6  # designs kept, since the best is often a dead end
+    distinct: float = 0.02  # share of all capacity by which they must differ
+    greed: float = 2.5  # above 1, better designs are parents more often
 
 
 class WalkSettings(NamedTuple):
@@ -65,21 +79,23 @@ class SearchSettings(NamedTuple):
     tiny_work: float = 1500  # below it, kernels are so short that threads would only queue for Python
     runs: float = 52  # at `usual_work`; a small network gets more, since one link matters more there
     usual_work: float = 6e3  # about 25 stations
-    free_runs: tuple[float, int] = (-0.7, 160)  # the power of the work by which runs fall, and their most
-    limited_runs: tuple[float, int] = (-0.45, 64)  # these gain less from length, and each costs more
+    free_runs: tuple[float, int] = (-0.3, 80)  # the power of the work by which runs fall, and their most
+    limited_runs: tuple[float, int] = (-0.45, 128)
+    limited_factor: float = 2.2  # more runs under limits, whose local optima lie further apart
+    limited_effort: float = 2.0  # times the steps, unless there are lumps: short runs seldom gain
     lumpy_runs: float = 68  # all of them made: a better set of links turns up at any time
     lumpy_power: float = -0.36  # of the work, by which they fall
     runs_per_link: int = 3  # but with a handful of links to choose from, there are few sets
     large_lumpy_work: float = 2e6  # walks do not share out origins, so chains pay for longer
     large_lumpy_runs: int = 4  # on a large network, which otherwise gets one
     patience: float = 0.4  # share of the runs without a notable gain that ends the search
-    tiny_patience: float = 0.6  # runs cost next to nothing there
+    tiny_patience: float = 0.6  # runs cost next to nothing there; likewise under limits
     notable: float = 3e-4  # of the objective
     usual_shortfall: float = 0.004  # of the median run; a wider one means that the best is easier to beat
-    free_stretch: float = 6.0  # so runs and patience grow with it, up to this factor
+    free_stretch: float = 2.0  # so runs and patience grow with it, up to this factor
     usual_gap: float = 0.3  # of the gain, up to the bound: with lumps, a wider one stretches the runs
     lumpy_stretch: float = 1.6  # up to this factor
-    tiny_stretch: float = 3.0  # likewise under convex limits, where only tiny networks can afford it
+    tiny_stretch: float = 1.5  # likewise under convex limits, where only tiny networks can afford it
     most_effort: float = 1.6  # times the steps of a run without limits: more prices take longer to settle
     usual_effort_work: float = 1e4  # above it, effort grows with the fourth root of the work
     sparse_effort: float = 0.25  # where trees are not kept: a step takes seconds, and more gain about 0.2%
@@ -87,33 +103,36 @@ class SearchSettings(NamedTuple):
     restart_after: int = 80  # runs without a notable gain, in that time
 
     # Which design a run starts from.
-    elite: int = 6  # designs kept, since the best is often a dead end
-    distinct: float = 0.02  # share of all capacity by which they must differ
-    greed: float = 2.5  # above 1, better designs are kicked more often
-    fresh_share: float = 0.25  # of runs start anew, to bring in what no kick can reach
+    free_mix: Mix = Mix(
+        0.06, 0.35, ("toll", "toll", "toll", "rescale", "open_pair", "serve_one_way"), 8, 0.04, 2.0
+    )
+    limited_mix: Mix = Mix(0.1, 0.35, ("toll", "toll", "rescale", "open_pair", "open_pair", "serve_one_way"))
+    lumpy_mix: Mix = Mix(
+        0.25, 0.0, ("open_pair", "open_pair", "serve_one_way")
+    )  # walks change districts anyway
+    district: Between = (0.02, 0.5)  # the share of all links that a crossing takes from the mate
     toll: Between = (0.6, 1.5)  # first prices, per operator's cost: they steer riders well at once
-    kicks: tuple[str, ...] = ("open_pair", "open_pair", "serve_one_way")  # the last fails more often
     wake_share: float = 0.5  # of kicks also open idle links, so that displaced riders have somewhere to go
     idle: float = 0.01  # of the mean capacity
     opening_price: float = 2.0  # utility, at most: links that pay only when rationed open at a price
 
     # Without limits. A fresh run is hot; one after a kick keeps most of its parent; the last closes on ties.
-    free_stepping: Stepping = Stepping(0.8, 0.6, 1.25, 0.85)
-    free_fresh: Schedule = Schedule(100, (0.12, 1.2), 0.006, (0.5, 2.5), 0.0015, 2.0)
-    free_kicked: Schedule = Schedule(55, (0.04, 0.5), 0.006, (0.06, 1.2), 0.0015, 2.0)
-    free_final: Schedule = Schedule(60, (0.003, 0.03), 1e-3, (0.003, 0.03), 1e-4, 1.0)
-    repricings: int = 1  # passes over all links after annealing, which cannot jump to a far better price
-    final_repricings: int = 2  # at most one on a large network, where a pass costs as much as the run
-    station_share: float = 0.15  # of kicks try whole stations instead, which no one link's price can do
+    free_stepping: Stepping = Stepping(0.85, 0.45, 1.25, 0.78, 15.0)
+    free_fresh: Schedule = Schedule(150, (0.15, 1.0), 1e-3, (0.5, 2.0), 5e-4, 1.7)
+    free_kicked: Schedule = Schedule(80, (0.02, 0.4), 1e-3, (0.03, 0.8), 5e-4, 1.3)
+    free_crossed: Schedule = Schedule(70, (0.004, 0.03), 1e-3, (0.004, 0.03), 5e-4, 1.3)
+    free_repriced: Schedule = Schedule(25, (0.001, 0.002), 1e-3, (5e-4, 1e-3), 3e-4, 1.0)
+    free_final: Schedule = Schedule(80, (6e-4, 2e-3), 1e-4, (1e-4, 4e-4), 1e-5, 1.0)
+    repricing_share: float = 0.08  # of kicks reprice all links instead: annealing cannot jump to a far price
+    station_share: float = 0.08  # and try whole stations, which no one link's price can do
     stations_tried: int = 4
-    crossovers: int = 10  # districts that a run's design and the best trade: a worse one is better in places
-    crossover_links: int = 200  # with fewer, districts overlap so much that designs only grow alike
-    district: Between = (0.025, 0.4)  # share of all links
+    repricings: int = 1  # passes over all links after a fresh run, and at the end
 
     # Under limits, runs are longer and gentler, since multipliers must settle as well as prices.
-    limited_stepping: Stepping = Stepping(0.65, 0.72, 1.08, 0.65)
+    limited_stepping: Stepping = Stepping(0.65, 0.72, 1.08, 0.65, inf)
     limited_fresh: Schedule = Schedule(300, (0.15, 1.0), 0.005, (0.1, 1.0), 2e-4, 1.5)
     limited_kicked: Schedule = Schedule(150, (0.03, 0.5), 0.005, (0.03, 0.6), 2e-4, 1.5)
+    limited_crossed: Schedule = Schedule(120, (0.01, 0.06), 0.005, (0.01, 0.06), 2e-4, 1.5)
     limited_final: Schedule = Schedule(100, (0.01, 0.05), 5e-4, (0.003, 0.017), 1e-5, 1.5, (2.0, 2.0))
     polish_work: float = 1e5  # over the work gives the polish: small networks can afford more, and need it
     most_polish: int = 30

@@ -39,6 +39,15 @@ class LimitedChain(Chain):
         cooling = self.cooling(self.settings.limited_kicked, effort)
         return self._explored(self.kicks.kick(parent), self._supply_of(parent), cooling)
 
+    def crossed(self, parent: Candidate, mate: Candidate, effort: float) -> Candidate:
+        district = self.district(parent.capacity, mate.capacity)
+        district |= district[self.space.twin]
+        supply, other = self._supply_of(parent), self._supply_of(mate)
+        for part in ("capacity", "room", "multiplier"):
+            getattr(supply, part)[district] = getattr(other, part)[district]
+        cooling = self.cooling(self.settings.limited_crossed, effort)
+        return self._explored(np.where(district, mate.price, parent.price), supply, cooling)
+
     def polished(self, design: Candidate, effort: float) -> Candidate:
         """Steps by whole trains; or a long, cool run and then BLOCC's steps in the capacities themselves."""
         space, settings, supply = self.space, self.settings, self._supply_of(design)

@@ -55,7 +55,7 @@ def design(
     seed = whole("seed", seed, 0)
     threads = cores() if threads is None else whole("threads", threads, 1)
     network = _with_doubts_of_design(load(network), Log())
-    program = _checked_program(network, chosen)
+    program = checked_program(network, chosen)
     first = None if start is None else program.read_design(network, design_table(start), False, Log())[0]
     solve, has_works = program.load(chosen), network.projects or network.settings.stages
     if has_works:
@@ -97,21 +97,23 @@ def evaluate(
         raise InputError("A line study takes a plan of lines, and no capacities. Give --lines, or neither.")
     if lines is not None and network.lines is None:
         network = network.with_settings(new_lines=0)
-    program, own = _checked_program(network, None), capacities if lines is None else lines
+    program, own = checked_program(network, None), capacities if lines is None else lines
     given, near, log = program.existing, None, Log()
     if own is not None:
         given, near = program.read_design(network, design_table(own), True, log)
     network = _with_doubts_of_design(network, log)
-    start = start or (own if isinstance(own, Result) else None)
-    if (
-        start
-        and type(start.program) is type(program)
-        and start.program.problem.travel.has_layout_of(program.problem.travel)
-    ):
-        near = start.response.passengers
+    near = passengers_near(start or (own if isinstance(own, Result) else None), program) or near
     program.load(None)
     control = Control()
     return _result(network, program, program.respond(given, near, cancel), Run("evaluate"), control)
+
+
+def passengers_near(start: Result | None, program: Program) -> Any:
+    """Those of a similar design, if the passengers' problem of this program can start from them."""
+    if start is None or type(start.program) is not type(program):
+        return None
+    fits = start.program.problem.travel.has_layout_of(program.problem.travel)
+    return start.response.passengers if fits else None
 
 
 def design_table(given: Source | Result) -> Source:
@@ -149,7 +151,7 @@ def _result(network: Network, program: Program, response: Response, run: Run, co
     return Result(network, program, response, no_build, run)
 
 
-def _checked_program(network: Network, solver: Solver | None) -> Program:
+def checked_program(network: Network, solver: Solver | None) -> Program:
     program = build_program(network)
     program.require_feasible(network)
     program.check(solver)

@@ -48,7 +48,7 @@ class Gesture:
 
     @property
     def plan(self) -> pd.DataFrame:
-        return sketch_of(self.study, self.network).own.plan
+        return sketch_of(self.study, self.network).own.table
 
     def positive(self, name: str) -> float:
         if not 0 < (number := typed_number(self.form["value"], name)) < np.inf:

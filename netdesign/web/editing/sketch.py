@@ -1,81 +1,121 @@
 """A plan on the study as it is now. Both a sketch and its base are, so that only their plans differ."""
 
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from netdesign.api.designing import checked_program, passengers_near
 from netdesign.api.network import Network
 from netdesign.api.result import Result
 from netdesign.comparing.options import evaluated, shortcomings
-from netdesign.model.outcome import Outcome
-from netdesign.model.programs import build_program
+from netdesign.model.outcome import Outcome, Response
+from netdesign.model.program import Program
 from netdesign.results.reporting import cautions
+from netdesign.results.result import Run
 from netdesign.web.editing.plans import nearest_allowed, plan_kind, plan_of
-from netdesign.web.kept.study import Study
+from netdesign.web.kept.study import TODAY, Study
 from networks.errors import InputError, some
 from networks.log import Log
 from networks.tables import read_table
 
+# A place for the last plan that was solved. The next is mostly much like it, and starts from its passengers.
+_latest: deque[Result | None] = deque([None], maxlen=1)
 
-@dataclass(frozen=True)
-class Evaluation:
-    result: Result
-    plan: pd.DataFrame  # with the lines that are left out
-    remarks: list[str]  # on what had to give way to the study
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A plan, as far as the study allows each link and line. It may break the limits on the whole."""
+
+    network: Network
+    plan: pd.DataFrame | None  # with the lines that are left out; None is today's
+    design: Any  # as the program takes it
+    remarks: list[str] = field(default_factory=list)  # on what had to give way
     left_out: dict[str, str] = field(default_factory=dict)  # lines that cannot run, and why
+
+    @cached_property
+    def result(self) -> Result:
+        """Without a bound, which no edit should wait for."""
+        network, today = self.network, _response(_of_file(self.network, None))
+        result = Result(network, _program(network), _response(self), today, Run("evaluate"))
+        _latest.append(result)
+        return result
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return plan_of(self.result) if self.plan is None else self.plan
+
+    def evaluated(self) -> Result:
+        """As `evaluate` gives it."""
+        running = self.table[~self.table["id"].isin(self.left_out)]
+        return replace(evaluated(replace(self.network, projects=None), running, None), network=self.network)
 
 
 @dataclass(frozen=True)
 class Sketch:
-    own: Evaluation
+    own: Fitted
     base: Outcome
     base_name: str
     remarks: list[str]
 
 
 def sketch_of(study: Study, network: Network) -> Sketch:
-    own, base = (study.plan_file(name, plan_kind(network)) for name in (study.step.sketch, study.step.base))
-    with ThreadPoolExecutor(1) as other_core:
-        of_base = other_core.submit(_of_file, network, base) if base not in (None, own) else None
-        sketch = _of_file(network, own)
-    result, name = sketch.result, study.step.base_name if base else "Today"
-    remarks = [*sketch.remarks, *cautions(result), *([shortcomings(result)] if result.lines is None else [])]
-    if of_base is None:
-        return Sketch(sketch, result.outcome if base else result.no_build, name, list(filter(None, remarks)))
-    remarks += [f"In {name}: {remark}" for remark in of_base.result().remarks if remark not in remarks]
-    return Sketch(sketch, of_base.result().result.outcome, name, list(filter(None, remarks)))
+    own, base = (
+        _of_file(network, study.plan_file(name, plan_kind(network)))
+        for name in (study.step.sketch, study.step.base)
+    )
+    program = _program(network)
+    with ThreadPoolExecutor(2) as cores:  # which fills the cache
+        list(cores.map(_response, dict.fromkeys([own, base, _of_file(network, None)])))
+    result = own.result
+    name = TODAY if base.plan is None else study.step.base_name
+    remarks = [*own.remarks, *cautions(result), *([shortcomings(result)] if result.lines is None else [])]
+    remarks += [f"In {name}: {remark}" for remark in base.remarks if remark not in remarks]
+    return Sketch(own, program.outcome(network, _response(base)), name, list(filter(None, remarks)))
 
 
-def evaluation(network: Network, plan: pd.DataFrame | None) -> Evaluation:
-    """None is today's plan. Limits that hold for the whole are no bar: the result says which it breaks."""
-    remarks: list[str] = []
-    fitted, left_out = plan, {}
-    if plan is not None and network.lines is None:
+def fitted(network: Network, plan: pd.DataFrame) -> Fitted:
+    def read(table: pd.DataFrame) -> Any:
+        return _program(network).read_design(network, table, False, Log())[0]
+
+    if network.lines is None:
         plan, remarks = _fitted_capacities(network, plan)
-        fitted = plan
-    elif plan is not None:
-        left_out = _unrunnable(network, plan)
-        fitted = plan[~plan["id"].isin(left_out)]
-        remarks = [f"Line {line} is left out: {why}" for line, why in left_out.items()]
-    result = replace(evaluated(replace(network, projects=None), fitted, None), network=network)
-    return Evaluation(result, plan_of(result) if plan is None else plan, remarks, left_out)
+        return Fitted(network, plan, plan["capacity"].to_numpy(copy=True), remarks)
+    try:
+        return Fitted(network, plan, read(plan))
+    except InputError as error:
+        left_out = {
+            plan["id"].iloc[row - 1]: f"{each.problem}." for each in error.faults for row in each.rows
+        }
+    remarks = [f"Line {line} is left out: {why}" for line, why in left_out.items()]
+    return Fitted(network, plan, read(plan[~plan["id"].isin(left_out)]), remarks, left_out)
 
 
 @lru_cache(maxsize=6)  # the files of the history never change
-def _of_file(network: Network, file: Path | None) -> Evaluation:
-    return evaluation(network, None if file is None else read_table(file, plan_kind(network)))
+def _of_file(network: Network, file: Path | None) -> Fitted:
+    return (
+        Fitted(network, None, None) if file is None else fitted(network, read_table(file, plan_kind(network)))
+    )
 
 
-def _unrunnable(network: Network, plan: pd.DataFrame) -> dict[str, str]:
-    try:
-        build_program(network).read_design(network, plan, True, Log())
-    except InputError as error:
-        return {plan["id"].iloc[row - 1]: f"{fault.problem}." for fault in error.faults for row in fault.rows}
-    return {}
+@lru_cache(maxsize=2)
+def _program(network: Network) -> Program:
+    program = checked_program(network, None)
+    program.load(None)
+    return program
+
+
+@lru_cache(maxsize=6)
+def _response(own: Fitted) -> Response:
+    program = _program(own.network)
+    if own.plan is None:
+        return program.no_build()
+    return program.respond(own.design, passengers_near(_latest[0], program))
 
 
 def _fitted_capacities(network: Network, plan: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

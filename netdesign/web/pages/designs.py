@@ -12,7 +12,7 @@ from netdesign.api.result import Result
 from netdesign.results.drawing import difference_map
 from netdesign.results.guarding import MAP, REPORT
 from netdesign.web.editing.plans import plan_of
-from netdesign.web.editing.sketch import evaluation
+from netdesign.web.editing.sketch import fitted
 from netdesign.web.editing.typed import optional_number
 from netdesign.web.jobs import Job
 from netdesign.web.kept.differences import differences
@@ -108,11 +108,11 @@ def evaluate_again(name: str) -> Response:
         )
 
     def solve(_: Job) -> Result:
-        again = evaluation(network, plan_of(own.result))
+        again = fitted(network, plan_of(own.result))
         if again.remarks:
             why = " ".join(again.remarks)
             raise InputError(f"{own.title} no longer fits the study. {why} Draw from it, or design again.")
-        return again.result
+        return again.evaluated()
 
     page = "board.business_case" if "case" in request.form else ".show"
     return start_design("Evaluating", f"{own.title}, updated", solve, f"the plan of “{own.title}”", page)

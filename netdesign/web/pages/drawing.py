@@ -78,7 +78,7 @@ def take_file() -> Response:
 @pages.post("/draw/keep")
 def keep() -> Response:
     sketch = _sketch()
-    return start_design("Saving the sketch", "Sketch", lambda _: sketch.own.result, _origin(sketch))
+    return start_design("Saving the sketch", "Sketch", lambda _: sketch.own.evaluated(), _origin(sketch))
 
 
 @pages.post("/draw/improve")

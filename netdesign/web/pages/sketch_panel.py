@@ -85,7 +85,7 @@ def _lines(sketch: Sketch) -> dict[str, dict[str, Any]]:
             "headway": shown_number(result.network.settings.period_minutes / line["departures"], digits=3),
             "left_out": sketch.own.left_out.get(line["id"]),
         }
-        for line in sketch.own.plan.to_dict("records")
+        for line in sketch.own.table.to_dict("records")
     }
 
 

@@ -78,11 +78,13 @@ def _explain(error: Exception) -> Response:
         if not isinstance(error, InputError | OSError | MemoryError):  # our own fault
             current_app.logger.error("%s failed.", request.path, exc_info=error)
     if request.accept_mimetypes.best != "text/html" or status in (400, 403):
+        seen = g.study.index.revision if "study" in g and status != 409 else None
         return make_response(
             jsonify(
+                revision=seen,
                 error=re.sub(
                     r"^\w+ ", lambda word: word[0].capitalize() if word[0].islower() else word[0], message
-                )
+                ),
             ),
             status,
         )

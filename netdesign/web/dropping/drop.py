@@ -37,6 +37,14 @@ FORMATS = {
     "saved": "A network or result that netdesign exported",
     "result": "A result folder",
 }
+# Of a format's own files, where its reader would pass over any others.
+_ENDINGS_OF = {
+    "tables": (),
+    "gtfs": (".txt",),
+    "three-tables": (".txt",),
+    "tntp": (".tntp", ".txt", ".geojson"),
+}
+OF_DEMAND = {"markets": "demand", "zones": "zones", "alt_time": "times"}  # by role: the option of an import
 ROLES = {
     "": "Not used",
     "stations": "Stations",
@@ -103,15 +111,22 @@ class Drop:
 
     @cached_property
     def parts(self) -> tuple[Part, ...]:
-        """Beside another program's zip file, only its demand may be given."""
-        if self.format != "tables" and (self.format in ("saved", "result") or self.source == self.files):
+        """Beside another program's files, those that may be its demand."""
+        own = _ENDINGS_OF.get(self.format) if self.source == self.files else ()
+        if self.format in ("saved", "result") or own is None:
             return ()
         parts = parts_in(self.files, self.chosen("encoding") or None)
-        return tuple(part for part in parts if self.format == "tables" or part.path != self.source)
+        return tuple(
+            part
+            for part in parts
+            if part.path.suffix.lower() not in own and (self.format == "tables" or part.path != self.source)
+        )
 
     @cached_property
     def roles(self) -> dict[str, str]:
         guesses = guessed_roles(self.parts)
+        if self.format != "tables":
+            guesses = {name: role if role in OF_DEMAND else "" for name, role in guesses.items()}
         if self.record["role"] and len(self.parts) == 1:
             guesses = dict.fromkeys(guesses, self.record["role"])
         return {name: self.chosen(f"role|{name}", guess) for name, guess in guesses.items()}

@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from netdesign.results.guarding import INPUTS
-from netdesign.studies.assumptions import is_line_study
+from netdesign.studies.assumptions import assumed_settings, is_line_study, with_starter_rules
 from netdesign.studies.from_stations import NEW_LINES, study_from_tables
 from netdesign.studies.importing import import_network
 from netdesign.studies.line_limits import starter_limits
 from netdesign.studies.writing import write_study
-from netdesign.web.dropping.drop import KINDS, ROLES, Drop
+from netdesign.web.dropping.drop import KINDS, OF_DEMAND, ROLES, Drop
 from netdesign.web.dropping.options import given_options
 from netdesign.web.kept.versions import Version, unmendable
 from netdesign.web.words import in_app_words
-from networks.errors import InputError
+from networks.errors import InputError, refusal
 from networks.importers.account import Ledger
 from networks.importers.demand import Demand
 from networks.log import Log
@@ -82,6 +82,8 @@ def _read(drop: Drop, into: Version | None, out: Path) -> Reading:
             "No file holds the stations. Say which does, or drop all the files in again with it."
         )
     found = _own_tables(drop, paths, options, into)
+    if "markets" in paths and found.tables.markets.empty and not found.tables.faults:
+        raise refusal(paths["markets"].name, "has no trips", "Choose another table, or leave it unused.")
     has_settings = found.tables.settings.keys() - {"name", "crs", "encoding"}
     if into or unmendable(found.tables) or (has_settings and paths.keys() >= set(_NEEDED)):
         return found
@@ -95,10 +97,10 @@ def _read(drop: Drop, into: Version | None, out: Path) -> Reading:
     how["proposes_links"] = "links" not in paths
     try:
         return replace(found, tables=completed(tables, out, **how), folder=out)
-    except InputError as error:
-        if not all(fault.rows for fault in error.faults):
-            raise
-        return replace(found, tables=tables, unfinished=how)
+    except InputError:  # the rules now, so that only the faults of the files are left to mend
+        ruled = with_starter_rules(tables)
+        starters = assumed_settings(ruled.settings, ruled.settings.keys() - tables.settings.keys())
+        return replace(found, tables=replace(ruled, notes=(*ruled.notes, *starters)), unfinished=how)
 
 
 def _paths(drop: Drop) -> dict[str, Path]:
@@ -114,14 +116,13 @@ def _paths(drop: Drop) -> dict[str, Path]:
 
 
 def _imported(drop: Drop, paths: dict[str, Path], options: dict[str, Any], out: Path) -> Reading:
-    own = {"markets": "demand", "zones": "zones", "alt_time": "times"}
-    if paths.keys() - own.keys():
+    if paths.keys() - OF_DEMAND.keys():
         raise InputError(
             "Beside this source only trips, their zones and their times can be read. Add the rest later."
         )
     if "design" in options:
         options["lines"] = options.pop("design") == "lines"
-    files: dict[str, Any] = {own[role]: path for role, path in paths.items()}
+    files: dict[str, Any] = {OF_DEMAND[role]: path for role, path in paths.items()}
     name = drop.source.stem if drop.source.is_file() else drop.record["name"]
     account = import_network(drop.format, drop.source, out / name, **options, **files)
     return Reading(read_network(account.folder), account.folder, _counts(account.counts))

@@ -25,6 +25,7 @@ _FILES_OF = {
 }
 _SIDECARS = (".shx", ".dbf", ".prj", ".cpg", ".qmd", ".qix", ".sbn", ".sbx", ".toml")
 _NEAR_WORD = 0.75  # of difflib's ratio: latitud is latitude, and origen origin
+_DESIGNS = ("plan", "capacities")  # which users keep beside a network, and which are no part of it
 _FIGURE = re.compile(r"[-+]?\d[\d.,]*")
 _TABLES = ("stations", "links", "markets", "lines", "projects", "zones", "settings", "doubts")
 
@@ -108,7 +109,7 @@ def guessed_roles(parts: tuple[Part, ...]) -> dict[str, str]:
     """Each role goes to one part, and first to one that is named for it."""
     roles = dict.fromkeys((part.name for part in parts), "")
     for guess in (_role_by_name, _role_by_content):
-        for part in parts:
+        for part in (each for each in parts if each.stem not in _DESIGNS):
             if not (roles[part.name] or part.refusal) and (role := guess(part)) not in roles.values():
                 roles[part.name] = role
     return roles

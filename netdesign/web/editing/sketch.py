@@ -70,6 +70,8 @@ def sketch_of(study: Study, network: Network) -> Sketch:
         for name in (study.step.sketch, study.step.base)
     )
     program = _program(network)
+    if own.plan is None and network.lines is None and not program.allows(program.existing):
+        own = _committed(network)
     with ThreadPoolExecutor(2) as cores:  # which fills the cache
         list(cores.map(_response, dict.fromkeys([own, base, _of_file(network, None)])))
     result = own.result
@@ -101,6 +103,12 @@ def _of_file(network: Network, file: Path | None) -> Fitted:
     return (
         Fitted(network, None, None) if file is None else fitted(network, read_table(file, plan_kind(network)))
     )
+
+
+@lru_cache(maxsize=2)
+def _committed(network: Network) -> Fitted:
+    """Today's capacities, raised to what every design must have."""
+    return fitted(network, network.links.to_frame().assign(capacity=network.links.existing_capacity))
 
 
 @lru_cache(maxsize=2)

@@ -1,10 +1,13 @@
 """What has changed between two versions of a study, in words."""
 
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from netdesign.api.network import Network
 from netdesign.inputs.settings import SPECS
 from netdesign.web.kept.versions import TABLES
 from netdesign.web.words import spaced
@@ -16,11 +19,21 @@ from networks.tidy.columns import SCHEMAS
 _NAMED = 3  # rows of each kind of change
 
 
+@lru_cache(maxsize=4)
+def essence(network: Network) -> str:
+    """A hash of all that has a say in the figures: no name, no empty column, and no default spelt out."""
+    frames = {kind: frame.dropna(axis=1, how="all") for kind, frame in network.tables.frames.items()}
+    return replace(
+        network, tables=replace(network.tables, settings=_in_force(network.tables), **frames)
+    ).fingerprint
+
+
 def differences(then: Tables, now: Tables) -> list[str]:
+    was, are = _in_force(then), _in_force(now)
     said = [
-        f"{spaced(key).capitalize()} was {_value(key, then)}, and is now {_value(key, now)}."
-        for key in dict.fromkeys([*then.settings, *now.settings])
-        if then.settings.get(key) != now.settings.get(key)
+        f"{spaced(key).capitalize()} was {_value(was.get(key))}, and is now {_value(are.get(key))}."
+        for key in was | are
+        if was.get(key) != are.get(key)
     ]
     stations = pd.concat([now.stations, then.stations]).reindex(columns=["id", "name"])
     names = stations.dropna().drop_duplicates("id").set_index("id")["name"].to_dict()
@@ -31,8 +44,12 @@ def differences(then: Tables, now: Tables) -> list[str]:
     return said
 
 
-def _value(key: str, tables: Tables) -> str:
-    value = tables.settings.get(key, SPECS[key].default if key in SPECS else None)
+def _in_force(tables: Tables) -> dict[str, Any]:
+    defaults = {key: spec.default for key, spec in SPECS.items() if spec.default is not None}
+    return {key: value for key, value in (defaults | tables.settings).items() if key != "name"}
+
+
+def _value(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, float):

@@ -8,9 +8,11 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from netdesign.api.network import Network
 from netdesign.api.result import Result, open_result
 from netdesign.comparing.archive import MARKER
-from netdesign.results.guarding import CHECKSUMS, SUMMARY
+from netdesign.results.guarding import SUMMARY
+from netdesign.web.kept.differences import essence
 from netdesign.web.kept.records import free_folder, free_name, read_record, write_record
 from netdesign.web.kept.study import Study
 from networks.errors import InputError
@@ -61,6 +63,14 @@ class Output:
     def stamp(self) -> float:
         return (self.folder / self.mark).stat().st_mtime
 
+    @property
+    def essence(self) -> str:
+        """Of the study that it was made for."""
+        return self.about.get("essence", "")
+
+    def answers(self, network: Network | None) -> bool:
+        return network is not None and essence(network) == self.essence
+
     def note(self, **about: Any) -> None:
         write_record(self.folder / _ABOUT, self.about | about)
 
@@ -78,16 +88,22 @@ class KeptDesign(Output):
     @classmethod
     def keep(cls, study: Study, title: str, result: Result, tiles: str, origin: str = "") -> "KeptDesign":
         """`origin` says what it was made from, as in "from a sketch"."""
-        return cls.make(study, title, lambda folder: result.save(folder, tiles=tiles), origin=origin)
+        return cls.make(
+            study,
+            title,
+            lambda folder: result.save(folder, tiles=tiles),
+            origin=origin,
+            essence=essence(result.network),
+        )
 
     @cached_property
     def summary(self) -> dict[str, Any]:
         return read_record(self.folder / SUMMARY)
 
     @property
-    def fingerprint(self) -> str:
+    def essence(self) -> str:
         with suppress(InputError):  # of a damaged result, which its own page explains
-            return read_record(self.folder / CHECKSUMS).get("network") or self.result.network.fingerprint
+            return super().essence or essence(self.result.network)
         return ""
 
     @property
@@ -97,10 +113,6 @@ class KeptDesign(Output):
 
 class KeptComparison(Output):
     parent, mark = "comparisons", MARKER
-
-    @property
-    def fingerprint(self) -> str:
-        return self.about.get("fingerprint", "")
 
 
 @lru_cache(maxsize=4)

@@ -25,10 +25,17 @@ class Shelf:
         """Each study by the name in its address."""
         return {each.name: each for each in self.folder.glob("[!.]*") if is_study(each)} | self._elsewhere
 
-    def studies(self) -> dict[str, Study]:
-        """The last changed first."""
-        newest_first = sorted(self.folders().items(), key=lambda each: -(each[1] / INDEX).stat().st_mtime)
-        return {slug: Study(folder) for slug, folder in newest_first}
+    def studies(self) -> tuple[dict[str, Study], list[InputError]]:
+        """The last changed first, and why any others cannot be opened."""
+        studies, refusals = {}, []
+        for slug, folder in sorted(
+            self.folders().items(), key=lambda each: -(each[1] / INDEX).stat().st_mtime
+        ):
+            try:
+                studies[slug] = Study(folder)
+            except InputError as refusal:
+                refusals.append(refusal)
+        return studies, refusals
 
     def include(self, folder: Path) -> str:
         known = {each: slug for slug, each in self.folders().items()}

@@ -7,6 +7,8 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+import pandas as pd
+
 from netdesign.web.kept.records import free_folder
 from netdesign.web.kept.shelf import Shelf
 from netdesign.web.kept.study import Study
@@ -16,6 +18,7 @@ from networks.formats.archive import visible
 from networks.staging import staged_file, staged_folder
 from networks.stored.folder import ENDINGS, read_network
 from networks.stored.settings_files import settings_file
+from networks.tables import read_table
 from networks.tidy.columns import SCHEMAS
 
 EARLIER = "earlier"
@@ -23,7 +26,7 @@ EARLIER = "earlier"
 
 def opened_before(shelf: Shelf, folder: Path) -> str | None:
     """The study that was made of this folder. What has changed there since becomes a step of it."""
-    for slug, study in shelf.studies().items():
+    for slug, study in shelf.studies()[0].items():
         if study.index.source == str(folder) and not study.index.is_deleted:
             study.catch_up()
             if has_changed(study):
@@ -71,21 +74,27 @@ def save_there(study: Study) -> Path | None:
     return earlier
 
 
+def _holds(file: Path, kind: str, ours: dict[str, pd.DataFrame]) -> bool:
+    try:
+        theirs = read_table(file, kind, stations=ours["stations"])
+    except InputError:
+        return False
+    return theirs.reset_index(drop=True).equals(ours[kind].reset_index(drop=True))
+
+
 def _of_tables(study: Study, folder: Path) -> tuple[set[str], set[str]]:
     """Our files whose tables the folder holds already, in any form; and its files that ours supersede."""
     ours, toml = study.version.as_read.frames, settings_file(folder)
     stems = {file.name: file.stem.lower() for file in visible(folder) if file.suffix.lower() in ENDINGS}
     unchanged, superseded = set(), {name for name, stem in stems.items() if stem in ("settings", "doubts")}
+    sources: dict[str, str] = {}
     with suppress(InputError):  # then it has no tables to keep
-        theirs = read_network(folder)
-        for kind, file in theirs.sources.items():
-            same = kind in ours and theirs.frames[kind].reset_index(drop=True).equals(
-                ours[kind].reset_index(drop=True)
-            )
-            if same and "#" not in file and not theirs.faults:
-                unchanged.add(f"{kind}.csv")
-            else:
-                superseded.add(file.partition("#")[0])
+        sources = read_network(folder).sources
+    for kind, file in sources.items():
+        if "#" not in file and kind in ours and _holds(folder / file, kind, ours):
+            unchanged.add(f"{kind}.csv")
+        else:
+            superseded.add(file.partition("#")[0])
     if "markets.csv" not in unchanged:  # which has the columns that came from files of their own
         superseded |= {name for name, stem in stems.items() if SCHEMAS["markets"].is_number(stem)}
     kept = {name for name in FILES if (study.version.folder / name).exists()}

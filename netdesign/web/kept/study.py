@@ -42,6 +42,7 @@ class Edit:
     sketch: str = ""
     base: str = ""  # the plan that the sketch began as
     base_name: str = TODAY
+    unfinished: dict[str, Any] | None = None  # how to complete the study, once its faults are mended
 
 
 @dataclass
@@ -56,7 +57,6 @@ class Index:
     source_stamp: str = ""  # of its files, when they were last read or saved
     source_version: str = ""  # the version that they then held
     counts: list[Any] = field(default_factory=list)  # what an import read, used and set aside
-    unfinished: dict[str, Any] | None = None  # how to complete the study, once its faults are mended
     forms: dict[str, Any] = field(default_factory=dict)  # what is typed in the pages, and not yet run
 
 
@@ -71,7 +71,8 @@ class Study:
     def start(folder: Path, tables: Tables, settings_text: str, **about: Any) -> None:
         first = _new_name()
         write_version(tables, folder / HISTORY / first, settings_text)
-        index = Index([Edit("", first)], name=str(tables.settings["name"]), source_version=first, **about)
+        steps = [Edit("", first, unfinished=about.pop("unfinished", None))]
+        index = Index(steps, name=str(tables.settings["name"]), source_version=first, **about)
         _write_index(folder, index)
 
     @property
@@ -110,13 +111,14 @@ class Study:
         *,
         must_be_valid: bool = False,
         base_name: str | None = None,
+        is_complete: bool = False,
     ) -> None:
         """One step, with other tables, another plan of a kind for the sketch, or both.
 
         With `base_name`, the sketch starts anew from that plan. Nothing happens if nothing is different.
         """
         with self._locked(self.index.revision):
-            step = replace(self.step, label=label)
+            step = replace(self.step, label=label, unfinished=None if is_complete else self.step.unfinished)
             if tables is not None:
                 step = replace(step, network=self._kept_version(tables, must_be_valid))
             if plan is not None:
@@ -141,7 +143,9 @@ class Study:
 
     def catch_up(self) -> None:
         """Finish a copy that was cut short, or take what another program has changed as a step."""
-        if self.index.is_copied and not self._differing(self.version.folder, self.folder, FILES):
+        if self.index.is_copied and not self._differing(
+            self.version.folder, self.folder, FILES, by_dates=True
+        ):
             return
         with self._locked():
             if not self.index.is_copied:
@@ -203,8 +207,8 @@ class Study:
                 (target / name).unlink()
 
     @staticmethod
-    def _differing(one: Path, other: Path, names: tuple[str, ...]) -> list[str]:
-        _, unlike, unpaired = filecmp.cmpfiles(one, other, names)
+    def _differing(one: Path, other: Path, names: tuple[str, ...], by_dates: bool = False) -> list[str]:
+        _, unlike, unpaired = filecmp.cmpfiles(one, other, names, shallow=by_dates)
         return unlike + [name for name in unpaired if (one / name).exists() or (other / name).exists()]
 
     def _prune(self) -> None:
@@ -214,11 +218,15 @@ class Study:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def _read_index(self) -> Index:
-        record = read_record(self.folder / INDEX)
-        if record.pop("format_version", 0) > FORMAT_VERSION:
-            raise InputError(f"{self.folder} was saved by a newer netdesign. Upgrade netdesign.")
-        del record["format"]
-        return Index([Edit(**step) for step in record.pop("steps")], **record)
+        try:
+            record = read_record(self.folder / INDEX)
+            if record["format_version"] <= FORMAT_VERSION:
+                del record["format"], record["format_version"]
+                return Index([Edit(**step) for step in record.pop("steps")], **record)
+        except (ValueError, LookupError, TypeError):
+            remedy = f"Delete {HISTORY} there, and open that folder again: its network and designs are whole."
+            raise InputError(f"The history of the study in {self.folder} is damaged. {remedy}") from None
+        raise InputError(f"The study in {self.folder} was saved by a newer netdesign. Upgrade netdesign.")
 
 
 def is_study(folder: Path) -> bool:

@@ -74,6 +74,8 @@ def use_study(slug: str) -> Study:
 def valid_network() -> Network:
     if (network := g.study.version.network) is None:
         raise InputError("The study has faults. Mend them first.")
+    if g.study.step.unfinished:
+        raise InputError("The study is not complete. Let the app fill in what is missing first.")
     return network
 
 

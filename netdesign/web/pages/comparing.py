@@ -13,6 +13,7 @@ from netdesign.comparing.trials import plan_trials, value_text
 from netdesign.inputs.settings import LINES, SPECS
 from netdesign.web.editing.typed import optional_number
 from netdesign.web.jobs import Job
+from netdesign.web.kept.differences import essence
 from netdesign.web.kept.outputs import KeptComparison, KeptDesign
 from netdesign.web.pages.common import (
     desk,
@@ -87,7 +88,7 @@ def run() -> Response:
 @pages.post("/compare/<name>/resume")
 def resume(name: str) -> Response:
     own, network = found(KeptComparison.all(g.study), name), valid_network()
-    if own.fingerprint != network.fingerprint:
+    if not own.answers(network):
         raise InputError("The study has changed since this comparison began. Run a new one.")
     return _start(network, own.about["asked"], own)
 
@@ -175,7 +176,7 @@ def _start(network: Network, asked: dict[str, Any], earlier: KeptComparison | No
         )
         read_options(network, options)  # refused before there is a folder
         kept = earlier or KeptComparison.make(
-            study, title, lambda folder: Archive(folder).claim(), asked=asked, fingerprint=network.fingerprint
+            study, title, lambda folder: Archive(folder).claim(), asked=asked, essence=essence(network)
         )
         comparison = compare(
             network,

@@ -43,9 +43,7 @@ def kept(name: str) -> KeptDesign:
 def changes_since(own: KeptDesign) -> list[str]:
     """Empty if the design answers the study as it is."""
     version = g.study.version
-    if version.network and version.network.fingerprint == own.fingerprint:
-        return []
-    return differences(own.result.network.tables, version.tables)
+    return [] if own.answers(version.network) else differences(own.result.network.tables, version.tables)
 
 
 def start_design(

@@ -32,7 +32,11 @@ def show() -> str:
     has_lines = bool(network) and network.lines is not None
     bases = {slug: each for slug, each in designs.items() if ("transfers" in each.summary) == has_lines}
     return render_template(
-        "draw.html", bases=bases, has_lines=has_lines, has_places=network and has_places(network)
+        "draw.html",
+        is_ready=network and not g.study.step.unfinished,
+        bases=bases,
+        has_lines=has_lines,
+        has_places=network and has_places(network),
     )
 
 
@@ -50,8 +54,14 @@ def view() -> Response:
 
 @pages.post("/draw/gestures/<name>")
 def gesture(name: str) -> Response:
-    own = Gesture(g.study, valid_network(), request.form)
-    return _answer(found(GESTURES, name)(own), own.said, has_map=True)
+    own, before = Gesture(g.study, valid_network(), request.form), g.study.index.revision
+    subject = found(GESTURES, name)(own)
+    try:
+        return _answer(subject, own.said, has_map=True)
+    except InputError:  # a study that is valid may still have no answer, as where all must ride and cannot
+        if g.study.index.revision != before:
+            g.study.go(-1)
+        raise
 
 
 @pages.post("/draw/start")

@@ -22,10 +22,15 @@ _WATCH = 0.4  # seconds for which a question about a running job waits for it to
 @pages.get("/")
 def studies() -> str:
     shelf = desk().shelf
-    own = shelf.studies()
+    own, refusals = shelf.studies()
     designs = {slug: len(KeptDesign.all(study)) for slug, study in own.items()}
     return render_template(
-        "home.html", studies=own, designs=designs, examples=DESCRIPTIONS, folder=shelf.folder
+        "home.html",
+        studies=own,
+        refusals=refusals,
+        designs=designs,
+        examples=DESCRIPTIONS,
+        folder=shelf.folder,
     )
 
 

@@ -47,15 +47,18 @@ def download_network() -> Response:
 
 @pages.post("/<any(undo, redo):direction>")
 def go(direction: str) -> Response:
-    g.study.go(-1 if direction == "undo" else 1)
-    return done("")
+    steps, said = (
+        (-1, f"Undone: {g.study.to_undo}.") if direction == "undo" else (1, f"Redone: {g.study.to_redo}.")
+    )
+    g.study.go(steps)
+    return done("", said=said)
 
 
 @pages.post("/complete")
 def complete() -> Response:
     with scratch_folder() as scratch:
-        tables = completed(g.study.version.tables, scratch / "study", **g.study.index.unfinished or {})
-    g.study.change("filling in what was missing", tables)
+        tables = completed(g.study.version.tables, scratch / "study", **g.study.step.unfinished or {})
+    g.study.change("filling in what was missing", tables, is_complete=True)
     return done(url_for(".overview"))
 
 

@@ -133,8 +133,14 @@ function onKey({ key, target, ctrlKey, metaKey, shiftKey }) {
   if (key.toLowerCase() === "z" && (ctrlKey || metaKey)) document.querySelectorAll("#undoing button")[Number(shiftKey)].click();
 }
 
-hooks.refresh = show;
-hooks.reload = () => view(state.selected, true);
+// After an undo the study may have faults, or be of the other kind, which takes another page.
+function followUndoing() {
+  const { reload } = hooks;
+  const hasLines = () => Boolean(shown.model.designs[0].lines);
+  const hadLines = hasLines();
+  hooks.reload = () => view(state.selected, true).then(() => hasLines() !== hadLines && reload(), reload);
+}
+
 inTurn(async () => {
   // Not the frame's load event, which would wait for the street tiles.
   const hasFailed = () => frame.contentDocument?.readyState === "complete" && frame.contentDocument.URL !== "about:blank";
@@ -144,6 +150,8 @@ inTurn(async () => {
     frame.hidden = true;
     return view({}); // which is refused, with the reason
   }
+  hooks.refresh = show;
+  followUndoing();
   overlay = frame.contentWindow.L.layerGroup().addTo(shown.map);
   shown.map.on("pick", (event) => inTurn(() => picked(event)));
   [window, frame.contentWindow].forEach((each) => each.addEventListener("keydown", onKey));

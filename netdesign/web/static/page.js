@@ -4,6 +4,8 @@ import { morph, parsed } from "./morph.js";
 import { ask, fieldsOf, inTurn, page, post, settled } from "./requests.js";
 import { watch } from "./watching.js";
 
+const SAID_FOR = 4000; // ms
+
 export const hooks = {
   async refresh() {
     const fresh = parsed(await (await fetch(location.href)).text());
@@ -24,11 +26,23 @@ function send(address, fields, field, typed = []) {
       if (each.type === "text") each.defaultValue = values[at];
       each.setCustomValidity("");
     });
+    if (answer.said) sessionStorage.said = answer.said;
     if (answer.job || address.startsWith("/job/")) watch(answer.job);
     else if (answer.go === null) await hooks.refresh(answer);
     else if (answer.go === "") await hooks.reload();
     else await leave(() => location.assign(answer.go));
+    say();
   }, field);
+}
+
+// What was undone may be on another page.
+let silence;
+function say() {
+  if (!sessionStorage.said) return;
+  const own = Object.assign(document.getElementById("undone"), { textContent: sessionStorage.said, hidden: false });
+  delete sessionStorage.said;
+  clearTimeout(silence);
+  silence = setTimeout(() => (own.hidden = true), SAID_FOR);
 }
 
 addEventListener("input", ({ target }) => target.setCustomValidity?.(""));
@@ -118,4 +132,5 @@ addEventListener("drop", (event) => {
   chooser.dispatchEvent(new Event("change", { bubbles: true }));
 });
 
+say();
 watch();

@@ -16,8 +16,10 @@ export async function ask(address, options = {}) {
   const response = await fetch(address, { headers: { Accept: "application/json" }, ...options }).catch(() => {
     throw new Error("The app does not answer, so this was not saved. Start it again.");
   });
-  if (!response.ok) throw new Error((await response.json().catch(() => ({}))).error ?? response.statusText);
-  return response;
+  if (response.ok) return response;
+  const { error, revision } = await response.json().catch(() => ({}));
+  if (options.method) page.revision = revision ?? page.revision; // a step may have been made and taken back
+  throw new Error(error ?? response.statusText);
 }
 
 // Runs `step` once all earlier ones have ended. A refusal is shown, and marks the `field` that was typed in.

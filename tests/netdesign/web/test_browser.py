@@ -118,6 +118,7 @@ def test_a_deletion_takes_only_what_is_shown_and_can_be_undone(planner):
     page.get_by_role("button", name="Delete row 3").dblclick(delay=60)
     expect(page.locator(".tabs a")).to_contain_text(["Stations 2", "Links 0", "Markets 0"])
     planner.press("Undo")
+    expect(page.locator("#undone")).to_have_text("Undone: deleting row 3 of Stations.")
     expect(page.locator(".tabs a")).to_contain_text(["Stations 3", "Links 4", "Markets 3"])
 
 
@@ -229,8 +230,11 @@ def test_a_design_says_how_it_was_made_and_what_has_changed(planner):
     planner.go("Settings")
     planner.type("Budget", "9")
     planner.type("Budget", "")
+    for answer in ("Yes", "No"):
+        planner.choose("Two way", answer)
     planner.go("Tables", "Links")
-    planner.type("time, row 2", "4.0")
+    for label, text in (("time", "4.0"), ("max capacity", "5"), ("max capacity", "")):
+        planner.type(f"{label}, row 2", text)
     planner.go("Design")
     expect(page.locator("#since")).to_be_empty()
     expect(page.locator("#designs mark")).to_have_count(0)

@@ -132,6 +132,7 @@ def test_trips_between_zones_are_read_the_chosen_way_round(caller, origins, from
         (TOWN | {"links.csv": "from,to,time,time\nA,B,1,2"}, "2 columns could be time"),
         (TOWN | {"markets.csv": "origin,destination,demand\nA,B,1,2,3"}, "more cells than the header"),
         (TOWN | {"network.toml": "budget = = 1"}, "network.toml"),
+        (TOWN | {"markets.csv": "origin,destination,demand\n"}, "has no trips"),
         ({"trips.txt": "a", "stop_times.txt": "b"}, "has no file"),
     ],
 )
@@ -149,6 +150,20 @@ def test_a_list_of_stations_with_a_fault_is_mended_and_then_completed(caller):
     caller.post("/complete")
     assert (len(caller.network.links), len(caller.network.markets)) == (6, 6)
     assert "Fill in what is missing" not in caller.get().text
+
+
+def test_counts_for_a_day_can_be_opened_and_the_study_made_to_fit_them(caller):
+    caller.drop({"s.csv": TOWN["stations.csv"], "gates.csv": "from,to,trips_per_day\nA,C,900\n"})
+    assert [fault.problem[:13] for fault in caller.study.version.faults] == ["the period is"]
+    caller.post("/settings", key="period_minutes", value="1440")
+    assert "not complete" in caller.post("/designs")["error"]
+    caller.post("/complete")
+    assert len(caller.network.links) == 6 and caller.network.markets.demand.tolist() == [900]
+
+
+def test_a_plan_beside_a_network_is_not_taken_for_todays_lines(caller):
+    caller.drop(TOWN | {"plan.csv": LINES["lines.csv"]})
+    assert caller.network.lines is None
 
 
 def test_the_period_in_a_header_stays_a_fault_until_it_is_the_studys(caller):
@@ -174,6 +189,29 @@ def test_a_gesture_that_would_spoil_the_study_is_refused(caller):
     assert "forbidden" in caller.post("/draw/gestures/limit-link", key=0, limit="forbidding")["error"]
     assert "unknown station" in caller.post("/draw/gestures/delete-station", key="A")["error"]
     assert caller.study.index.revision == revision and len(list(caller.study.folder.glob(".history/*/"))) == 1
+
+
+def test_a_gesture_that_leaves_no_answer_is_taken_back(caller):
+    caller.drop(TOWN | {"network.toml": 'objective = "travel_time"\nnew_lines = 1\nmax_departures = 6'})
+    answer = caller.post("/draw/gestures/limit-link", key=0, limit="forbidding")
+    assert (
+        "every trip must be served" in answer["error"] and answer["revision"] == caller.study.index.revision
+    )
+    assert caller.network.links.is_allowed.all()
+
+
+def test_a_commitment_shows_in_a_sketch_of_today(caller):
+    caller.drop(TOWN)
+    answer = caller.post("/draw/gestures/limit-link", key=0, limit="committing", value="30")
+    assert answer["data"]["designs"][0]["links"]["flow"] == pytest.approx([30, 30, 0, 0], rel=1e-4)
+
+
+def test_a_damaged_study_is_named_and_hides_no_other(caller):
+    caller.drop(TOWN)
+    (caller.study.folder / ".history/index.json").write_text("{")
+    caller.drop(TOWN)
+    home = caller.client.get("/").text
+    assert "is damaged" in home and "/study/town-2" in home
 
 
 def test_a_line_that_can_no_longer_run_is_named_and_comes_back(caller):

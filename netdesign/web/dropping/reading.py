@@ -100,7 +100,8 @@ def _read(drop: Drop, into: Version | None, out: Path) -> Reading:
     except InputError:  # the rules now, so that only the faults of the files are left to mend
         ruled = with_starter_rules(tables)
         starters = assumed_settings(ruled.settings, ruled.settings.keys() - tables.settings.keys())
-        return replace(found, tables=replace(ruled, notes=(*ruled.notes, *starters)), unfinished=how)
+        ruled = replace(ruled, notes=(*ruled.notes, *starters))
+        return replace(found, tables=ruled, unfinished=None if paths.keys() >= set(_NEEDED) else how)
 
 
 def _paths(drop: Drop) -> dict[str, Path]:

@@ -1,5 +1,6 @@
 """A page of a study's table as a planner reads it: names, few digits, and what is derived or assumed."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -68,7 +69,7 @@ def sheet_page(
     version: Version, kind: str, page: int, search: str, only_wrong: bool, all_columns: bool
 ) -> SheetPage:
     """A page past the last is the last."""
-    tables, schema = version.tables, SCHEMAS[kind]
+    tables = version.tables
     frame, labels = frame_of(tables, kind), station_labels(tables)
     wrong = {row for fault in version.faults if fault.file == f"{kind}.csv" for row in fault.rows}
     is_found = _matches(frame, kind, labels, search) & (
@@ -76,16 +77,7 @@ def sheet_page(
     )
     page = int(np.clip(page, 1, max(-(-is_found.sum() // PAGE_ROWS), 1)))
     places = np.flatnonzero(is_found)[(page - 1) * PAGE_ROWS :][:PAGE_ROWS]
-    names = [
-        *_USUAL[kind],
-        *frame.columns,
-        *([*schema.texts, *schema.numbers] if all_columns or wrong else []),
-    ]
-    names = [name for name in dict.fromkeys(names) if name != "geometry" or all_columns or wrong]
-    if (
-        "fixed_cost" in frame and "capital_cost" not in frame and not (all_columns or wrong)
-    ):  # costs are per period
-        names = [name for name in names if name != "capital_cost"]
+    names = _shown_columns(version, kind, all_columns)
     columns = [_column(kind, name) for name in names]
     assumptions = [
         note for note in tables.notes if note.rank == Rank.ASSUMPTION and note.about.startswith(f"{kind}.")
@@ -95,6 +87,18 @@ def sheet_page(
         int(row): list(own) for row, own in zip(frame.index[places], zip(*cells, strict=True), strict=True)
     }
     return SheetPage(columns, rows, wrong, int(is_found.sum()), page, assumptions, list(labels.values()))
+
+
+def _shown_columns(version: Version, kind: str, all_columns: bool) -> list[str]:
+    """The usual ones, the table's own, and any that a fault speaks of."""
+    schema, own = SCHEMAS[kind], frame_of(version.tables, kind).columns
+    faults = " ".join(str(fault) for fault in version.faults if fault.file == f"{kind}.csv")
+    asked = [
+        name for name in (*schema.texts, *schema.numbers) if all_columns or re.search(rf"\b{name}\b", faults)
+    ]
+    is_per_period = "fixed_cost" in own and "capital_cost" not in own
+    hidden = {"geometry", *["capital_cost"] * is_per_period} - {*asked}
+    return [name for name in dict.fromkeys([*_USUAL[kind], *own, *asked]) if name not in hidden]
 
 
 def _matches(frame: pd.DataFrame, kind: str, labels: dict[str, str], search: str) -> np.ndarray:

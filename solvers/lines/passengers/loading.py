@@ -27,14 +27,16 @@ def load(service: Service, goals: Ints, rows: Rows, choices: Choices, loads: Loa
 
     Each round moves everyone by one ride. Segments are loaded once, from all who ever wait at a station.
     """
-    present, boarding, ever_boarding = rows[SCRATCH], rows[SCRATCH + 1], rows[PER_DEPARTURE]
+    present, boarding, changing = rows[SCRATCH], rows[SCRATCH + 1], rows[SCRATCH + 2]
+    ever_boarding = rows[PER_DEPARTURE]
     for station in range(len(present)):
         write(present, station, read(rows[RIDERS], station))
         write(ever_boarding, station, 0)
+        write(changing, station, 0)
     _walk_on(service, present, rows[FIRST_WALK], loads.walk_flow)
     negligible = 0.0
     for rides in range(len(present)):  # nobody waits twice at one station
-        count = 0.0
+        counts = fill(rows, 0)
         for station in range(len(present)):
             departures = read(rows[DEPARTURES], station)
             waiting = where(departures > 0, read(present, station), 0)
@@ -42,8 +44,10 @@ def load(service: Service, goals: Ints, rows: Rows, choices: Choices, loads: Loa
             write(boarding, station, each)
             write(ever_boarding, station, read(ever_boarding, station) + each)
             write(present, station, 0)
-            count += total(waiting)
-            loads.transfers[station] += total(waiting) if rides else 0.0
+            counts = counts + waiting
+            if rides:
+                write(changing, station, read(changing, station) + waiting)
+        count = total(counts)
         if rides <= 2:
             loads.by_changes[rides] += count
             loads.by_changes[rides - 1] -= count if rides else 0.0
@@ -52,6 +56,8 @@ def load(service: Service, goals: Ints, rows: Rows, choices: Choices, loads: Loa
             break
         _carry(service, boarding, choices, present)
         _walk_on(service, present, rows[ONWARD_WALK], loads.walk_flow)
+    for station in range(len(present)):
+        loads.transfers[station] += total(read(changing, station))
     _count_riders(service, ever_boarding, choices, loads)
 
 

@@ -15,6 +15,7 @@ from solvers.lines.search.moves import Move, PlanDraft, settle
 from solvers.lines.search.packing import PackedPlan, copy_plan
 from solvers.lines.search.proposing import propose
 from solvers.lines.search.ride_tables import RideWork, start_rides
+from solvers.lines.search.screening import remember
 from solvers.lines.search.tracks import TrackTables
 
 _PROPOSALS = 30  # per move scored, at most: where few moves are allowed, the rest must not take for ever
@@ -69,7 +70,7 @@ def anneal(
             tally[SCORED, move] += 1
         tried = REJECTED
         if strategies is not None:
-            tried = try_plan(tracks, limits, strategies, draft.lines, draft.changed, scoring, needed)
+            tried = try_plan(tracks, limits, strategies, current, figures, draft, scoring, needed)
         if rides is not None:
             tried = try_rides(tracks, rides, current, draft.lines, draft.changed, scoring, needed)
         new = score(tried, scoring)
@@ -77,6 +78,8 @@ def anneal(
             settle(draft.lines, current, draft.changed)
             tally[CHANGES, move] += min(abs(new - now) / stage.temperature, _LARGE_CHANGE) if proposal else 0
             figures, now = tried, new
+            if strategies is not None:
+                remember(strategies.screen, strategies.markets.behaviour, strategies.rows)
             if worth(figures, scoring) > best_worth:
                 best_worth = worth(figures, scoring)
                 copy_plan(current, best)

@@ -73,6 +73,19 @@ def take(draft: PlanDraft, slot: int) -> None:
 
 
 @inline_part
+def differs(current: PackedPlan, lines: PackedPlan, changed: Ints) -> bool:
+    is_other = False
+    for slot in changed:
+        if slot < 0:
+            break
+        is_other |= lines.length[slot] != current.length[slot]
+        is_other |= lines.length[slot] > 0 and lines.departures[slot] != current.departures[slot]
+        for place in range(lines.length[slot]):
+            is_other |= lines.route[slot, place] != current.route[slot, place]
+    return is_other
+
+
+@inline_part
 def settle(source: PackedPlan, target: PackedPlan, changed: Ints) -> None:
     """End a trial: copy the changed slots from the draft to accept it, or to the draft to reject it."""
     for slot in changed:

@@ -12,11 +12,13 @@ from solvers.lines.plan import Plan
 from solvers.lines.problem import LineProblem
 from solvers.lines.search import line_limits
 from solvers.lines.search.annealing import Stage, anneal, new_tally
-from solvers.lines.search.by_strategies import new_market_rows, new_strategy_work
+from solvers.lines.search.by_strategies import new_strategy_work
+from solvers.lines.search.earnings import new_market_rows
 from solvers.lines.search.figures import PlanFigures, Scoring
 from solvers.lines.search.moves import PlanDraft, new_draft
 from solvers.lines.search.packing import PackedPlan, unpack
 from solvers.lines.search.ride_tables import has_only_rides, new_ride_work
+from solvers.lines.search.screening import new_pairs
 from solvers.lines.search.tracks import departure_cost, new_track_tables
 
 _SECONDS_OF_WORK = 7e-9  # on a usual core
@@ -56,6 +58,7 @@ class PreparedProblem:
         )
         self.has_only_rides = has_only_rides(problem)
         self._markets = None if self.has_only_rides else new_market_rows(problem, self._unserved)
+        self._pairs = None if self._markets is None else new_pairs(problem, self._markets)
         self._local = threading.local()
         self.today = self.evaluate(self.limits.today.copy())
 
@@ -72,7 +75,8 @@ class PreparedProblem:
         if self._markets is None:
             return 70 + 3 * track.stations + track.stations**2 / 200
         rows = self.expected_calls + track.stations + int(track.is_walk.sum())
-        return 200 + 2 * len(self._markets.goals) * rows
+        blocks = len(self._markets.goals)
+        return 200 + 2 * rows * (min(1.5 + blocks / 5, blocks) if self._pairs.size else blocks)
 
     @property
     def seconds_of_move(self) -> float:
@@ -85,7 +89,7 @@ class PreparedProblem:
             if self._markets is None:
                 self._local.work = None, new_ride_work(self.problem, self._unserved)
             else:
-                self._local.work = new_strategy_work(self.problem, self._markets), None
+                self._local.work = new_strategy_work(self.problem, self._markets, self._pairs), None
         strategies, rides = self._local.work
         return anneal(self.tracks, self.limits, strategies, rides, current, best, draft, stage)
 

@@ -6,7 +6,7 @@ from solvers.arrays import Flags, Ints
 from solvers.compiled import inline_part
 from solvers.draws import Stream, below, few, toss, uniform
 from solvers.lines.search.line_limits import ALL, DEPARTURES, ENDS, LineLimits, is_allowed
-from solvers.lines.search.moves import Move, PlanDraft, mark, take
+from solvers.lines.search.moves import Move, PlanDraft, differs, mark, take
 from solvers.lines.search.packing import PackedPlan, copy_slot
 from solvers.lines.search.rerouting import meet, move_corridor, rerouted
 from solvers.lines.search.routes import flip, grow, head_for, untangle
@@ -52,17 +52,12 @@ def propose(
             if slot < 0:
                 break
             _fit(tracks, limits, draft, slot, current.length[slot])
-    differs = False
     for slot in draft.changed:
         if slot < 0:
             break
         if not is_allowed(tracks, limits, lines, slot, draft.tally):
             return False
-        differs |= lines.length[slot] != current.length[slot]
-        differs |= lines.length[slot] > 0 and lines.departures[slot] != current.departures[slot]
-        for place in range(lines.length[slot]):
-            differs |= lines.route[slot, place] != current.route[slot, place]
-    return differs
+    return differs(current, lines, draft.changed)
 
 
 @inline_part

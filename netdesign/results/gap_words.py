@@ -8,6 +8,7 @@ from solvers.registry import DEFAULT_SOLVER
 
 _CLOSE = 0.01  # of the gain: a smaller gap leaves little to search for
 _LATE, _NOTABLE = 0.25, 0.005  # a search still improves if it found this share of the gain in that last part
+_SETTLED = 1500  # moves per call of a line at a station: ten times as many then gain 2% at most
 
 
 def bound(result: ResultData, name: str) -> str:
@@ -41,9 +42,20 @@ def _advice(result: ResultData) -> str:
         return "The bound may be out of reach" + ("; a design run finds a tighter one." if is_lumpy else ".")
     if run.solver != DEFAULT_SOLVER or not run.history:
         return "The bound may be out of reach."
+    if result.lines is not None and run.stop != "interrupted":
+        return _advice_on_lines(result)
     if run.stop == "interrupted" or _late_gain(result) > _NOTABLE * max(result.gain, 0.0):
         return "The search was still improving, so a longer time limit is likely to pay."
     return "The search had stopped improving, and the bound may be out of reach, so more search may not pay."
+
+
+def _advice_on_lines(result: ResultData) -> str:
+    """A run cools to a standstill however short it is, so its history cannot tell."""
+    lines, seconds = result.response.design, result.run.solve_seconds
+    if result.run.iterations >= _SETTLED * max(len(lines.links) + len(lines), 1):
+        return "The bound is loose for lines, and the search was long for this plan, so more may not pay."
+    limit = amount(float(f"{max(10 * seconds, 10):.1g}"))
+    return f"The search was short for this plan, so a time limit of {limit} seconds is likely to pay."
 
 
 def _late_gain(result: ResultData) -> float:

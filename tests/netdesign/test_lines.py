@@ -3,6 +3,7 @@
 import math
 import subprocess
 import sys
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -210,6 +211,13 @@ def test_the_design_is_the_best_of_all_plans_tried_by_hand():
         >= max(netdesign.evaluate(network, lines=plan).profit for plan in by_hand) - 1e-9
     )
     assert result.lines.status[0] == "extended"
+
+
+def test_a_result_says_whether_more_search_may_pay():
+    result = netdesign.design("seville-lines", threads=1)
+    hasty = replace(result, run=replace(result.run, iterations=2000, solve_seconds=3.2))
+    assert "more may not pay" in " ".join(str(result).split())
+    assert "a time limit of 30 seconds is likely to pay" in " ".join(str(hasty).split())
 
 
 def test_travel_time_needs_no_money_and_is_minimised():

@@ -89,9 +89,7 @@ class Strategies:
         bare, on_foot = copy(self), np.full(len(self.service.walk_tail), self.service.least)
         bare.service = self.service._replace(walk_minutes=on_foot, wait=0.0, penalty=0.0)
         bare.running = np.zeros(len(toll))
-        surplus = (
-            2 * self.travel.track.stations * self.service.least
-        )  # from links that count though toll-free
+        surplus = 2 * self.travel.track.stations * self.service.least  # toll-free links still count a little
         return np.maximum(bare.best_minutes(toll) - surplus, 0.0)
 
     def minutes(self, block: Block) -> Floats:

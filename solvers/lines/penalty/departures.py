@@ -9,9 +9,8 @@ from solvers.lines.plan import NEW, Plan, segments_of
 from solvers.lines.space import Change, PlanSpace
 
 _MOST_GROWTH = 100.0  # times a line's given departures: the end where nothing else limits them
-_NEARBY = np.arange(
-    -3, 3
-)  # whole numbers tried, from the one below; more below, since vehicles are whole too
+# The whole numbers tried, from the one below. More lie below, since vehicles are whole too.
+_NEARBY = np.arange(-3, 3)
 _MOST_NODES = 2000  # of the rounding's branch and bound; unlike a time limit, it repeats
 
 

@@ -19,7 +19,6 @@ from solvers.lines.search.screening import remember
 from solvers.lines.search.tracks import TrackTables
 
 _PROPOSALS = 30  # per move scored, at most: where few moves are allowed, the rest must not take for ever
-_LARGE_CHANGE = 3.0  # temperatures: no change of score counts for more, so that luck sways nothing
 
 # The rows of a tally. Per kind of move: those scored, and the changes of score from those taken, in
 # temperatures. Per limit: the moves that ended beyond it.
@@ -33,6 +32,10 @@ class Stage(NamedTuple):
     scoring: Scoring
     best: float  # the worth of the best plan so far
     tally: Floats  # is added to
+    large_change: float = np.inf  # temperatures: no change of score counts for more in the tally
+    is_rough: bool = False  # moves are taken on the screen's guess, and only the first plan may be the best
+    known: PlanFigures = REJECTED  # the current plan's, if it is the last that this thread took
+    needed: float = -np.inf  # the score at which the draft is taken
 
 
 def new_tally() -> Floats:
@@ -52,11 +55,10 @@ def anneal(
 ) -> tuple[PlanFigures, float]:
     """Change `current`, and `best` when it is beaten. Return the one's figures and the other's worth.
 
-    Plans are scored with whichever working space is given. `current` is scored first, like any other.
+    Plans are scored with whichever working space is given. The draft is tried first, as it comes.
     """
     scoring, best_worth, tally = stage.scoring, stage.best, stage.tally
-    figures, now, needed, move, scored = REJECTED, -np.inf, -np.inf, 0, 0
-    copy_plan(current, draft.lines)
+    figures, now, needed, move, scored = stage.known, -np.inf, stage.needed, 0, 0
     if rides is not None:
         start_rides(tracks, rides, current)
     for proposal in range(_PROPOSALS * stage.moves + 1):
@@ -68,19 +70,20 @@ def anneal(
             needed = now + stage.temperature * np.log(uniform(draft.stream))
             scored += 1
             tally[SCORED, move] += 1
-        tried = REJECTED
+        tried, is_rough = REJECTED, stage.is_rough and figures.missing == 0
         if strategies is not None:
-            tried = try_plan(tracks, limits, strategies, current, figures, draft, scoring, needed)
+            tried = try_plan(tracks, limits, strategies, current, figures, draft, scoring, needed, is_rough)
         if rides is not None:
             tried = try_rides(tracks, rides, current, draft.lines, draft.changed, scoring, needed)
         new = score(tried, scoring)
         if tried.missing < np.inf and new >= needed:
             settle(draft.lines, current, draft.changed)
-            tally[CHANGES, move] += min(abs(new - now) / stage.temperature, _LARGE_CHANGE) if proposal else 0
+            if proposal:
+                tally[CHANGES, move] += min(abs(new - now) / stage.temperature, stage.large_change)
             figures, now = tried, new
-            if strategies is not None:
+            if strategies is not None and not is_rough:
                 remember(strategies.screen, strategies.markets.behaviour, strategies.rows)
-            if worth(figures, scoring) > best_worth:
+            if not is_rough and worth(figures, scoring) > best_worth:
                 best_worth = worth(figures, scoring)
                 copy_plan(current, best)
         else:

@@ -68,9 +68,7 @@ def try_rides(
         while bits:
             _change_rides(work, block * LANES + lowest_bit(bits))
             bits &= bits - 1
-    for turn in range(
-        3
-    ):  # the gains; then the changed stations' losses, which are the largest; then the rest
+    for turn in range(3):  # the gains; the changed stations' losses, which are the largest; the rest
         for block in range(blocks):
             bits = sets[LOSES if turn else GAINS, block] & ~sets[SOLVED, block]
             bits &= sets[CHANGED, block] if turn < 2 else -1

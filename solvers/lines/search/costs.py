@@ -15,7 +15,7 @@ from solvers.lines.space import ROUNDING, PlanSpace
 
 # The rows of CostTables.links, which begin with the fields of `PlanSpace`, and those of CostTables.lines.
 MINUTES, PLACE_COST, RUN_COST, FIXED_COST, CAPITAL, LOWER, MOST, CAPACITY = range(8)
-PLACES, DEPARTURE_COST, ROUND_TRIP = range(3)
+PLACES, DEPARTURE_COST, ROUND_TRIP, NEEDED = range(4)  # the last: departures, when riders were last loaded
 
 
 class CostTables(NamedTuple):
@@ -36,7 +36,7 @@ class CostTables(NamedTuple):
 def new_cost_tables(space: PlanSpace, segments: int) -> CostTables:
     costs = space.place_cost, space.run_cost, space.fixed_cost, space.link_capital + 0 * space.lower
     links = np.array([space.track.minutes, *costs, space.lower, space.most_places, 0 * space.lower], float)
-    lines = np.zeros((3, len(space.today) + space.new_lines))
+    lines = np.zeros((4, len(space.today) + space.new_lines))
     lines[PLACES] = [line.places for line in space.today] + [space.places] * space.new_lines
     zero = np.zeros(space.track.stations)
     stations = space.station_cost + zero, space.station_capital + zero, zero > 0

@@ -32,6 +32,13 @@ class Scoring(NamedTuple):
 
 
 @inline_part
+def earning(spending: PlanFigures, earned: float, crowding: float, stranded: float) -> PlanFigures:
+    """The operator's side of a plan, with that of its passengers."""
+    cost, capital, vehicles = spending.cost, spending.capital, spending.vehicles
+    return PlanFigures(earned, crowding, cost, capital, vehicles, spending.missing + stranded)
+
+
+@inline_part
 def excesses(figures: PlanFigures, scoring: Scoring) -> tuple[float, ...]:
     """By how much a plan passes the budgets and the fleet, and what it misses."""
     over_budget = figures.cost - scoring.budget * (1 + ROUNDING / 2)

@@ -9,6 +9,7 @@ from solvers.lines.plan import Plan, segments_of
 from solvers.lines.problem import LineProblem
 from solvers.lines.search.chain import ScoredPlan
 from solvers.lines.search.figures import worth
+from solvers.lines.search.moves import mark, new_draft
 from solvers.lines.search.packing import PackedPlan
 from solvers.lines.search.prepared import PreparedProblem
 from solvers.lines.solution import PlanSolution
@@ -49,16 +50,21 @@ def delivered(prepared: PreparedProblem, finalists: list[ScoredPlan], control: C
 
 def _tidied(prepared: PreparedProblem, found: ScoredPlan, control: Control) -> PackedPlan:
     """Undo whatever gains nothing: lines, ends and departures that nobody needs, and changes to today's."""
-    best, lines = found
+    best, lines = found.worth, found.lines.copy()
+    figures, stream = prepared.evaluate(lines), np.zeros(1, np.uint64)
     for _ in range(_TIDYINGS):
         before = lines
         for slot in range(len(lines.length)):
             options = _simpler(prepared, lines, slot)
             while (simpler := next(options, None)) is not None and not control.stop:
-                departures = simpler.departures.copy()
-                value = worth(prepared.evaluate(simpler), prepared.scoring)
-                if value >= best - _NOTHING * prepared.potential and (departures == simpler.departures).all():
-                    best, lines, options = max(best, value), simpler, _simpler(prepared, simpler, slot)
+                draft, tried = new_draft(simpler, len(prepared.tracks.degree), stream), lines.copy()
+                mark(draft.changed, slot)
+                after = prepared.attempt(tried, figures, draft, best - _NOTHING * prepared.potential)
+                if (value := worth(after, prepared.scoring)) > -np.inf and tried.equals(simpler):
+                    best, lines, figures = max(best, value), simpler, after
+                    options = _simpler(prepared, simpler, slot)
+                elif not tried.equals(lines):  # it was taken, but beyond a limit or with more departures
+                    prepared.evaluate(lines.copy())
         if lines is before:
             break
     return lines

@@ -53,7 +53,7 @@ def new_line_limits(space: PlanSpace) -> LineLimits:
     stations_limits = max(int(space.min_stations), 2), int(min(space.max_stations, longest_route(space)))
     departures_limits = float(max(space.min_departures, 1)), float(np.floor(space.max_departures))
     return LineLimits(
-        today, change, one_way, link[:, pair], may_end, calls, *stations_limits, *departures_limits
+        today, change, one_way, link.take(pair, axis=1), may_end, calls, *stations_limits, *departures_limits
     )
 
 

@@ -21,6 +21,14 @@ class PackedPlan(NamedTuple):
     def copy(self) -> "PackedPlan":
         return PackedPlan(self.route.copy(), self.length.copy(), self.departures.copy())
 
+    def equals(self, other: "PackedPlan") -> bool:
+        is_used = np.arange(self.route.shape[1]) < self.length[:, None]
+        return (
+            np.array_equal(self.length, other.length)
+            and np.array_equal(self.departures, other.departures)
+            and np.array_equal(self.route[is_used], other.route[is_used])
+        )
+
 
 def longest_route(space: PlanSpace) -> int:
     """The most stations in a slot. Today's lines may be longer than new ones, and may repeat stations."""

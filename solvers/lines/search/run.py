@@ -17,6 +17,9 @@ from solvers.lines.search.prepared import PreparedProblem
 from solvers.lines.search.settings import PlanSearchSettings
 from solvers.lines.search.tracks import departure_cost
 from solvers.lines.solution import PlanSolution
+from solvers.memory import free_memory
+
+_THREAD_BYTES = 100  # per pair of stations: twice a thread's working space, to leave room for the rest
 
 
 def search(
@@ -41,6 +44,7 @@ def search(
     if space.new_lines or any(space.changes):
         _refuse_endless_departures(problem)
         prepared = PreparedProblem(problem)
+        threads = int(np.clip(free_memory() / (_THREAD_BYTES * space.track.stations**2), 1, threads))
         with ThreadPoolExecutor(threads) as pool:
             population = Population(prepared, settings or PlanSearchSettings(), seed, control, pool, threads)
             population.search([pack(space, plan) for plan in given or [today]])
@@ -56,13 +60,6 @@ def search(
     stop: Stop = control.stop or ("converged" if control.time_limit is None or not moves else "time limit")
     history.append(Step(control.seconds, best.objective))
     return replace(best, stop=stop, iterations=moves, history=tuple(history))
-
-
-def warm_up(problem: LineProblem) -> None:
-    """Load or compile the kernels that this problem needs, so that doing so counts against no time limit."""
-    if problem.space.new_lines or any(problem.space.changes):
-        prepared = PreparedProblem(problem)
-        prepared.may_run(prepared.limits.today, 0)
 
 
 def _refuse_endless_departures(problem: LineProblem) -> None:

@@ -5,13 +5,14 @@ So the guess finds the strategies to the stations that gain or lose a call, and 
 stations on those lines. Each trip to them stands for its way back too.
 """
 
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 
 from solvers.arrays import Floats, Ints
 from solvers.compiled import inline_part
-from solvers.draws import Stream, uniform
+from solvers.draws import uniform
 from solvers.lanes import LANES, Rows, fill, new_rows, read, total, where, write
 from solvers.lines.passengers.labels import label
 from solvers.lines.passengers.service import LAYERS, MINUTES, Service
@@ -22,9 +23,6 @@ from solvers.lines.search.packing import PackedPlan
 
 _FEWEST_BLOCKS = 3  # with fewer, a guess saves no time
 _GUESSED = 0.95  # of all trips must begin at a station where some end, or their changes would go unseen
-# A guess is stretched by this over a uniform number: mostly a little, but now and then so far that a move
-# which gains on other trips gets through. Nine in ten good moves then pass, and one in twenty others.
-_HOPE = 0.06
 _MOVED_LANES = 10  # for the stations that gain or lose a call, where there are more than lanes for all
 ELSEWHERE, ON_LINE, MOVED = range(3)  # a station's part in a move
 
@@ -48,10 +46,10 @@ def new_pairs(problem: LineProblem, markets: DemandRows) -> Rows:
     is_seen = travel.demand[place[travel.origin] >= 0].sum() >= _GUESSED * travel.demand.sum()
     goals = markets.goals.size if is_seen and len(markets.goals) >= _FEWEST_BLOCKS else 0
     pairs, layers = new_rows((3, goals * width), np.float32), market_layers(problem)
+    if not goals:
+        return pairs
     sums = pairs.reshape(3, goals, width * LANES)
-    for goal, other in (
-        ((travel.destination, travel.origin), (travel.origin, travel.destination)) if goals else ()
-    ):
+    for goal, other in permutations((travel.origin, travel.destination)):
         kept = place[goal] >= 0
         for layer, values in enumerate(layers[:, kept]):
             weighted = values if layer == DEMAND else values * travel.demand[kept]
@@ -88,14 +86,17 @@ def remember(screen: Screen, behaviour: Behaviour, rows: Rows) -> None:
 
 
 @inline_part
-def hoped_gain(
-    screen: Screen, behaviour: Behaviour, service: Service, current: PackedPlan, draft: PlanDraft
-) -> float:
-    """In earnings, from the current plan to the draft, whose `service` this is. inf without a guess."""
-    if screen.pairs.size == 0:
-        return np.inf
-    _find_parts(screen.part[0], service, current, draft)
-    _choose_goals(screen, draft.stream)
+def recall(screen: Screen, behaviour: Behaviour, service: Service) -> None:
+    """After `choose_goals`: take this service as the current plan's, for those goals alone."""
+    label(service, screen.goals, screen.rows)
+    for lane, goal in enumerate(screen.goals):
+        if goal >= 0:
+            _earn(screen, behaviour, screen.rows[MINUTES], lane, screen.place[goal], screen.place[goal])
+
+
+@inline_part
+def guess(screen: Screen, behaviour: Behaviour, service: Service) -> tuple[float, float]:
+    """After `choose_goals`: the earnings that this service gains on the current plan, and those it loses."""
     label(service, screen.goals, screen.rows)
     earned, width, trial = screen.earned, screen.part.size // LANES, len(screen.earned) - 1
     gains, losses = fill(earned, 0), fill(earned, 0)
@@ -108,12 +109,9 @@ def hoped_gain(
             change = read(earned, trial * width + block) - read(earned, place * width + block)
             part = read(screen.part, block)  # a pair counts once, at the end with the larger part
             change = screen.weight[lane] * where(part < own, change, where(part == own, change * 0.5, 0))
-            gains, losses = (
-                where(change > 0, gains + change, gains),
-                where(change < 0, losses - change, losses),
-            )
-    hope = 1 + _HOPE / uniform(draft.stream)
-    return hope * total(gains) - total(losses) / hope
+            gains = where(change > 0, gains + change, gains)
+            losses = where(change < 0, losses - change, losses)
+    return total(gains), total(losses)
 
 
 @inline_part
@@ -124,15 +122,14 @@ def _earn(screen: Screen, behaviour: Behaviour, minutes: Rows, lane: int, place:
         earned[row, station] = minutes[station, lane]
     for block in range(width):
         trip = read(earned, row * width + block)
-        write(
-            earned, row * width + block, row_earnings(behaviour, screen.pairs, place * width + block, trip)[0]
-        )
+        money, _ = row_earnings(behaviour, screen.pairs, place * width + block, trip)
+        write(earned, row * width + block, money)
 
 
 @inline_part
 def _find_parts(part: Rows, service: Service, current: PackedPlan, draft: PlanDraft) -> None:
     """A station from which riders walk to a changed line has the part of the stop that they walk to."""
-    calls = draft.tally
+    calls = draft.tally  # gained or lost; then each stop's part
     for station in range(len(part)):
         part[station] = ELSEWHERE
     for slot in draft.changed:
@@ -152,8 +149,9 @@ def _find_parts(part: Rows, service: Service, current: PackedPlan, draft: PlanDr
 
 
 @inline_part
-def _choose_goals(screen: Screen, stream: Stream) -> None:
+def choose_goals(screen: Screen, service: Service, current: PackedPlan, draft: PlanDraft) -> None:
     """Where a part has more stations than lanes, they are taken at even steps from a random first one."""
+    _find_parts(screen.part[0], service, current, draft)
     moved = on_line = lane = 0
     for station, place in enumerate(screen.place):
         if place >= 0 and screen.part[0, station] == MOVED:
@@ -163,7 +161,7 @@ def _choose_goals(screen: Screen, stream: Stream) -> None:
     for part in range(MOVED, ELSEWHERE, -1):
         count = moved if part == MOVED else on_line
         taken = min(count, max(LANES - on_line, _MOVED_LANES) if part == MOVED else LANES - lane)
-        first = uniform(stream)
+        first = uniform(draft.stream)
         for step in range(taken):
             screen.goals[lane] = screen.chosen[part, int((first + step) * count / taken)]
             screen.weight[lane], lane = count / taken, lane + 1

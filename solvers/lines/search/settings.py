@@ -34,8 +34,14 @@ class PlanSearchSettings:
     moves: float = 1000  # times the expected calls to the power 1.5
     most_work: float = 1.2e9  # in `work_of_move`: about 8 s on one core
     most_route_work: float = 6e8  # where nobody waits, which leaves only the routes to find
-    least_moves_per_call: float = 4  # whatever the work, or a large plan is hardly built
+    least_moves_per_call: float = 2  # whatever the work, or a large plan is hardly built
     effort: float = 1.0  # scales the budget
+
+    # In a first run that is short for its plan, every other stage is rough: it takes moves on the screen's
+    # guess. With rough stages alone, or with larger moves in them, the guess's errors undo the plan.
+    rough_below: float = 60  # moves per call
+    rough_until: float = 0.9  # of the run
+    rough_moves: tuple[Move, ...] = (*list(Move)[: Move.REORDER], Move.VIA, Move.ADD, Move.RETIME)
 
     # How a budget is divided. With fixed costs or a budget, runs end far apart, so many short ones do best.
     shortest_run: float = 2  # moves per call and lines squared: many lines gain more from two long runs
@@ -59,8 +65,6 @@ class PlanSearchSettings:
     fine_step: float = 1.3
 
     finalists: int = 4  # verified where there is crowding, which the chains only estimate
-    adaptation: float = (
-        0.5  # the power of its recent success that scales a move's share; at 1, large ones vanish
-    )
+    adaptation: float = 0.5  # the power of its success that scales a move's share; at 1, large ones vanish
     move_shares: dict[Move, float] = field(default_factory=_move_shares)
     route_shares: dict[Move, float] = field(default_factory=_route_shares)

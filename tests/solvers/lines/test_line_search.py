@@ -71,6 +71,7 @@ def test_the_routes_are_the_best_of_all_where_nobody_waits(seed):
 @pytest.mark.parametrize(
     "problem",
     [limited_town(seed, 9) for seed in range(24)]
+    + [limited_town(seed, 36) for seed in range(6)]  # large enough for moves to be screened
     + [
         without_waits(seed, stops, new_lines=stops // 2, max_stations=7)
         for seed, stops in enumerate([9, 18, 70])
@@ -101,6 +102,32 @@ def test_a_chain_keeps_the_limits_and_the_figures_of_its_plans(problem):
             assert (figures.cost, figures.vehicles) == approx((space.cost(plan), space.vehicles(plan).sum()))
 
 
+@pytest.mark.parametrize("has_zone", [False, True])
+def test_the_guess_is_exact_for_one_short_line(has_zone):
+    """Each trip then has its ends on that line, and takes as long as its way back. Losses count 1.5."""
+    problem = town(0, 36, has_zone)
+    problem = replace(problem, travel=replace(problem.travel, utility=np.full(len(problem.reward), 2.0)))
+    prepared = PreparedProblem(changed(problem, new_lines=1))
+    lines, menu = prepared.limits.today.copy(), np.array([Move.ADD, Move.GROW, Move.TRIM, Move.RETIME])
+    draft = new_draft(lines, problem.space.track.stations, new_stream(np.random.default_rng(0)))
+    stage = Stage(prepared.potential, 1, menu, prepared.scoring, np.inf, new_tally(), is_rough=True)
+    guessed, exact = [], [0.0]
+    for _ in range(22):
+        guessed.append(prepared.anneal(lines, lines, draft, stage)[0].earned - exact[-1])
+        exact.append(problem.reward @ verified(problem, prepared.plan(lines), "evaluated").assignment.riders)
+    changes = np.diff(exact)
+    assert np.array(guessed) == approx(np.where(changes < 0, 1.5, 1) * changes, abs=1e-6 * prepared.potential)
+    assert min((changes < 0).sum(), (changes > 0).sum()) > 2
+
+
+def test_a_run_with_rough_stages_reports_only_true_objectives():
+    problem = changed(town(0, 200), new_lines=12, max_stations=15)
+    solution = search(problem, 0, Control(), settings=PlanSearchSettings(moves=0, least_moves_per_call=6))
+    assert solution.iterations > 1.2 * 6 * 12 * 15  # rough stages have more moves
+    assert 0 < max(step.objective for step in solution.history) <= solution.objective * (1 + 1e-5)
+    assert problem.space.allows(solution.plan)
+
+
 @pytest.mark.parametrize("seed", range(0, 18, 2))
 def test_crossed_plans_are_allowed_and_no_worse_than_today(seed):
     problem = changed(limited_town(seed, 9), new_lines=3, max_departures=8, budget=np.inf, fleet=np.inf)
@@ -112,7 +139,7 @@ def test_crossed_plans_are_allowed_and_no_worse_than_today(seed):
         assert solution.objective >= today.objective
 
 
-@pytest.mark.parametrize("problem", [town(1, 12), without_waits(1, 12, max_stations=5)])
+@pytest.mark.parametrize("problem", [town(1, 12), town(1, 36), without_waits(1, 12, max_stations=5)])
 def test_a_seed_gives_one_plan_on_any_number_of_threads(problem):
     problem = changed(problem, new_lines=4)
     one, three = (search(problem, 5, Control(), threads, settings=CROSSING) for threads in (1, 3))

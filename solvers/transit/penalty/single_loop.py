@@ -24,7 +24,7 @@ _LONGEST_STRIDE = 0.8  # typical link costs: more would leap over every route
 _DELAY = 1.5  # above 1, more of the steps are taken while hot
 _STIFFNESS = 0.4  # mean rewards per place, when a link's planned flow is off by its own size
 _SMALL_FLOW = 0.06  # of the typical flow: links with less are no stiffer
-_BUDGET_STIFFNESS, _BUDGET_RATE = 0.8, 0.11  # see `_follow_budget`
+_BUDGET_STIFFNESS, _BUDGET_RATE = 0.4, 0.22  # see `_follow_budget`
 _VALUING_STEPS = 5  # between updates of the rewards, where the travellers' surplus counts
 _TINY = 1e-100
 

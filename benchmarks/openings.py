@@ -1,8 +1,9 @@
 """Fixed costs and whole trains: how near the default comes to the best known gain, and to its bound.
 
-python -m benchmarks.openings [--earlier CHECKOUT] [--jobs N] [--write] [SECTION ...]
+python -m benchmarks.openings [--earlier CHECKOUT] [--jobs N] [--keep FOLDER] [--write] [SECTION ...]
 
 Times are CPU seconds on one thread. CHECKOUT is an earlier version of netdesign, to run side by side.
+FOLDER keeps each finished row, so that a run can be resumed. Empty it when the code changes.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -26,7 +28,7 @@ from solvers.control import Control, Options
 from solvers.transit.search.iterated import search
 
 SIZES = (25, 40, 60, 100, 30, 50, 80, 150, 35, 70, 250)
-REPORTED = range(100, 120)  # the seeds of the generated studies; the search was tuned on those below 30
+REPORTED = range(200, 220)  # the seeds of the generated studies; the search was tuned on some below 120
 SEEDS, EARLIER_SEEDS, LONGER = 5, 2, 10
 BUDGETS = np.linspace(5000, 20_000, 10).round(-1)
 EARLIER = """
@@ -130,22 +132,32 @@ def rung(budget: float) -> dict[str, str]:
     }
 
 
+def kept(folder: Path, find: Callable[..., dict[str, str]], name: object, *rest: str) -> dict[str, str]:
+    """A row from the folder, or else found now and left there."""
+    file = folder / f"{str(name).partition(':')[0]}.json"
+    if not file.exists():
+        file.write_text(json.dumps(find(name, *rest)))
+    return dict(json.loads(file.read_text()))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help="of hard, generated, ladder")
     parser.add_argument("--earlier", type=lambda text: Path(text).resolve())
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER")
     parser.add_argument("--write", action="store_true", help="replace the tables in docs/benchmarks.md")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(options.jobs) as pool:
         hard = {path.parent.name: str(path.parent) for path in sorted(DATA.glob("studies/*/network.toml"))}
         folders = {seed: Path(scratch, str(seed)) for seed in REPORTED}
         generated = {f"{seed}: {write_study(seed, folder)}": str(folder) for seed, folder in folders.items()}
-        each_study = partial(pool.map, partial(measure, options.earlier))
+        (rows_in := options.keep or Path(scratch)).mkdir(parents=True, exist_ok=True)
+        each_study = partial(pool.map, partial(kept, rows_in, partial(measure, options.earlier)))
         sections = {
             "generated": partial(each_study, generated, generated.values()),
             "hard": partial(each_study, hard, hard.values()),
-            "ladder": partial(pool.map, rung, BUDGETS),
+            "ladder": partial(pool.map, partial(kept, rows_in, rung), BUDGETS),
         }
         if unknown := set(options.sections) - set(sections):
             parser.error(f"there is no section {', '.join(unknown)}")

@@ -172,6 +172,6 @@ def test_the_quick_flows_are_those_of_a_loading(stations, surplus_value):
     for share_open in (0.2, 0.5, 1.0):
         is_open, price = random.random(links) < share_open, random.random(links)
         flow, value = annealer.load(np.where(is_open, price, np.inf))
-        quick_value, quick_flow = walker.load(is_open, price)
+        quick_value, quick_flow, _ = walker.load(is_open, price)
         assert quick_value == approx(value, rel=1e-4)
         assert quick_flow == approx(flow, abs=1e-4 * flow.max())

@@ -41,33 +41,52 @@ class Mix(NamedTuple):
     greed: float = 2.5  # above 1, better designs are parents more often
 
 
+class Odds(NamedTuple):
+    """Of each kind of move in a walk, where the study allows it."""
+
+    grow: float = 3.0
+    close: float = 2.0
+    swap: float = 1.0  # close here and grow there
+    reroute: float = 3.0
+    bypass: float = 1.0
+    loop: float = 0.75
+    one_way: float = 0.25
+    reprice: float = 1.5
+    trains: float = 4.0
+    graft: float = 1.5
+
+
 class WalkSettings(NamedTuple):
     """Of the walks over sets of open links: see corridors/."""
 
-    work: float = 300  # rows read, per unit of the network's work: some thousands of sets
-    link_work: float = 3e4  # and per link that it may open, which counts on small networks
-    most_moves: float = 1.2e4  # so that a walk on a sparse design, whose sets cost little, ends sooner
-    # The odds of: growing, closing, rerouting, bypassing a station, closing here and growing there,
-    # repricing, and one direction alone.
-    moves: tuple[float, ...] = (3, 2, 3, 1, 1, 1.5, 1)
+    work: float = 350  # rows read, per unit of the network's work: some thousands of sets
+    link_work: float = 3.5e4  # and per link that it may open, which counts on small networks
+    most_moves: float = 4e4  # so that a walk on a sparse design, whose sets cost little, ends sooner
+    train_effort: float = 2.0  # times all three with whole trains, where the walk does the pricing too
+    thorough: float = 50  # loadings per open link; a walk with fewer could not cool down from its heat
+    odds: Odds = Odds()
+    uncapped_swaps: float = 0.15  # of their odds, where no budget ties closing to growing
+    most_train_odds: float = 3.0  # times theirs, in a short walk: trains are what gains soonest
+    smooth_share: float = 0.35  # of a fresh walk counts fractions of trains
+    smooth_cost: Between = (1.0, 1.06)  # times their cost, for the places that whole trains leave empty
+    smooth_kicks: float = 0.3  # of kicked walks start so too
+    many_loops: int = 10  # make a design a mesh
+    district_share: float = 0.75  # of a kicked walk keeps to its district; the rest mends what that upset
     fresh_heat: Between = (0.05, 0.5)  # first temperatures, in typical lumps
     kicked_heat: Between = (0.03, 0.4)
-    last_heat: float = 0.01
+    last_heat: float = 0.02
     relaxed_share: float = 0.4  # of fresh walks start from the relaxation's links, as the first ones do
     most_unaided: int = 500  # links; with more, all do, as no walk is long enough to get far
-    open_above: Between = (0.03, 0.9)  # the openness that counts there: no one rounding suits a budget
+    open_above: Between = (0.15, 0.9)  # the openness that counts there: no one rounding suits a budget
     priced_share: float = 0.5  # of kicked walks keep their parent's prices, which favour the parent
     district: Between = (40, 300)  # links, so that a large design keeps what is good elsewhere
     # For the rest, see Beliefs.
-    lumps: Between = (
-        0.5,
-        1.0,
-    )  # at first in a fresh walk: cheaper lumps let a thin network grow until it pays
+    lumps: Between = (0.5, 1.0)  # at first in a fresh walk, so that a thin network can grow until it pays
     floor: Between = (0.03, 0.5)  # of the value that the best design adds
-    stake: Between = (1.3, 4.0)
-    loss: Between = (0.6, 1.0)
+    stake: Between = (1.5, 2.5)
+    tie: float = 0.02  # when cool
+    tie_power: float = 0.4  # of the temperature, by which it grows: prices settle sooner on wide ties
     elasticity: Between = (0.5, 1.0)
-    gamma: Between = (0.1, 0.8)
     overdraft: Between = (0.5, 1.5)  # at first
     last_overdraft: float = 4.0
 
@@ -138,7 +157,7 @@ class SearchSettings(NamedTuple):
     most_polish: int = 30
     final_steps: int = 60  # more for each unit of polish, in the last run
     blocc_steps: int = 5  # likewise: capacities can move along ridges that steps in prices fall off
-    train_trials: int = 30  # likewise, of adding and removing trains
+    train_trials: int = 6  # likewise, of adding and removing trains
     thin: float = 0.02  # of the largest flow: a link with less is built only if it can pay
 
     # Fixed costs and whole trains. A blur is a share of the typical flow: see `weigh`.
@@ -152,13 +171,13 @@ class SearchSettings(NamedTuple):
     limited_opened: Schedule = Schedule(150, (0.03, 0.1), 0.005, (0.03, 0.2), 2e-4, 1.5)  # on those links
     blurred_share: float = 0.15  # of runs, the others being walks: blurring sees prices better, and scales
     small_lumps: float = 0.12  # of the best design's spending
-    small_lumps_share: float = 0.75  # of runs are blurred where lumps are less than that
+    most_blurred_share: float = 0.75  # of runs where lumps are less than that, and of fresh ones on a mesh
     walks: WalkSettings = WalkSettings()
-    sets_tried: int = 2  # of a walk's best, since its estimates are only so good
-    own_trains_share: float = 0.8  # of those start from the walk's trains, and not from annealed prices
-    promising: float = 0.35  # of a chain's designs, the best, get more trials of trains
-    promising_trials: int = 12  # for each unit of polish
+    sets_tried: int = 2  # of a walk's best without whole trains, since it only guesses their prices
+    donor_share: float = 0.5  # of walks from a lesser design start from the best, and graft its parts
+    dives: int = 8  # turns in which a blurred run rounds its links to whole trains
+    diving: Schedule = Schedule(25, (0.02, 0.05), 0.01, (0.03, 0.06), 5e-3, 1.0, (0.5, 1.5))  # after each
+    unwalked_trials: int = 12  # of adding and removing trains then, where no walk follows
     bound_work: tuple[float, float, float] = (1.5e4, 4e8, 4e9)  # the relaxation's: per work, least and most
     bound_share: float = 0.3  # of a time limit, at most
     close_enough: float = 1e-3  # of the gain: this near the bound, only the polish is left
-    round_up: Between = (0.3, 0.85)  # trains: a link this short of a whole one gets it

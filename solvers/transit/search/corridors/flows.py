@@ -38,21 +38,22 @@ class Sweep(NamedTuple):
     """Working space, and the flows of the last call."""
 
     flow: Floats  # per link
-    capacity: Floats  # per link: what the estimate would build for that flow
     rank: NDArray[np.int64]  # per station: its place in `stations`, or -1 if no open link is at it
     stations: Indices
-    links: Indices  # the open ones in the order of a sweep, like the next four
+    links: Indices  # the open ones in the order of a sweep, like the next six
     tail: Indices
     head: Indices
     cost: NDArray[np.float32]
     riders: Rows
-    distance: Rows  # [block, node, lane], like the next
+    moved: Rows  # the riders of one block
+    part: Rows  # of the riders who reach the link's head
+    distance: Rows  # per node, like the next three
     value: Rows
-    share: Rows  # per node
-    sweeps: NDArray[np.int64]  # per block: those that shortened a route
+    share: Rows
+    parts: Rows  # their sum, before it is made 1
     is_served: Flags  # per node: whether an open link is at it. The rows of other nodes are out of date
     nodes: Indices  # those that are
-    counts: NDArray[np.int64]  # of the open links, and of those nodes
+    counts: NDArray[np.int64]  # of the open links, of those nodes, and of the stations
 
 
 def market_rows(problem: DesignProblem) -> MarketRows:
@@ -76,48 +77,55 @@ def market_rows(problem: DesignProblem) -> MarketRows:
 
 
 def new_sweep(layout: Layout, markets: MarketRows) -> Sweep:
-    blocks, nodes, _ = markets.demand.shape
-    links, stations = len(layout.tail), len(layout.station_cost)
-    flow, capacity = np.zeros((2, links))
-    rank, ranked = np.zeros(stations, np.int64), np.zeros(stations, np.uint32)
+    nodes, links, stations = markets.demand.shape[1], len(layout.tail), len(layout.station_cost)
     order, tail, head = np.zeros((3, links), np.uint32)
-    cost, riders = np.zeros(links, np.float32), new_rows((links,), np.float32)
-    distance, value = (new_rows((blocks, nodes), np.float32) for _ in range(2))
-    of_links = flow, capacity, rank, ranked, order, tail, head, cost, riders
-    share, sweeps, counts = new_rows((nodes,), np.float32), np.zeros(blocks, np.int64), np.zeros(2, np.int64)
-    is_served, served = np.zeros(nodes, bool), np.zeros(nodes, np.uint32)
-    return Sweep(*of_links, distance, value, share, sweeps, is_served, served, counts)
+    ranks = np.zeros(stations, np.int64), np.zeros(stations, np.uint32)
+    rows = [new_rows((count,), np.float32) for count in [links] * 3 + [nodes] * 4]
+    served = np.zeros(nodes, bool), np.zeros(nodes, np.uint32), np.zeros(3, np.int64)
+    return Sweep._make(
+        [np.zeros(links), *ranks, order, tail, head, np.zeros(links, np.float32), *rows, *served]
+    )
 
 
 @kernel
-def load_open(
-    layout: Layout, markets: MarketRows, sweep: Sweep, is_open: Flags, price: Floats
-) -> tuple[float, int]:
-    """Overwrite the sweep's flows. Returns the markets' value, and the work done in rows read."""
+def open_links(layout: Layout, sweep: Sweep, is_open: Flags) -> None:
+    """Choose the links of the next loadings."""
     count = sweep.counts[0] = _order_links(layout, sweep, is_open)
+    for link in range(len(is_open)):
+        sweep.flow[link] = 0.0
     for node in sweep.nodes[: sweep.counts[1]]:
         sweep.is_served[node] = False
     sweep.counts[1] = 0
     for place in range(count):
         link = sweep.links[place]
         sweep.tail[place], sweep.head[place] = layout.tail[link], layout.head[link]
-        sweep.cost[place] = max(layout.time[link] + price[link], _LEAST_COST)
-        write(sweep.riders, place, 0.0)
         for node in (sweep.tail[place], sweep.head[place]):
             if not sweep.is_served[node]:
                 sweep.is_served[node], sweep.nodes[sweep.counts[1]] = True, node
                 sweep.counts[1] += 1
-    value, work = 0.0, len(is_open)
+
+
+@kernel
+def load_open(
+    layout: Layout, markets: MarketRows, sweep: Sweep, price: Floats, tie: float
+) -> tuple[float, int]:
+    """Overwrite the sweep's flows. Returns the markets' value, and the work done in rows read.
+
+    Routes within `tie` of the best share its riders, so that prices can fill two routes to the brim.
+    """
+    count, value, work = sweep.counts[0], 0.0, 0
+    for place in range(count):
+        link = sweep.links[place]
+        sweep.cost[place] = max(layout.time[link] + price[link], _LEAST_COST)
+        write(sweep.riders, place, 0.0)
     for block in range(len(markets.origin)):
-        sweeps = sweep.sweeps[block] = _find_distances(sweep, sweep.distance[block], markets.origin[block])
+        sweeps = _find_distances(sweep, sweep.distance, markets.origin[block])
         if sweeps:
             value += _choose_modes(markets, block, sweep)
-            _pass_back(sweep, block)
-            work += (2 * sweeps + 1) * count + 3 * sweep.counts[1]
-    for link in range(len(is_open)):
-        sweep.flow[link] = 0.0
+            _pass_back(sweep, sweeps + _split_routes(sweep, sweep.distance, tie))
+            work += (2 * sweeps + 4) * count + 3 * sweep.counts[1]
     for place in range(count):
-        sweep.flow[sweep.links[place]] = total(read(sweep.riders, place))
+        sweep.flow[sweep.links[place]] = max(total(read(sweep.riders, place)), 0.0)
     return value, work
 
 
@@ -151,6 +159,7 @@ def _order_links(layout: Layout, sweep: Sweep, is_open: Flags) -> int:
         sweep.links[place] = sweep.tail[inward - 1 - place]
     for place in range(outward):
         sweep.links[inward + place] = sweep.head[place]
+    sweep.counts[2] = ranked
     return inward + outward
 
 
@@ -183,7 +192,7 @@ def _find_distances(sweep: Sweep, distance: Rows, origins: Indices) -> int:
 def _choose_modes(markets: MarketRows, block: int, sweep: Sweep) -> float:
     """Returns the block's value, and leaves each market's riders in `share`."""
     demand, utility, reward = markets.demand[block], markets.utility[block], markets.reward[block]
-    distance, share, value = sweep.distance[block], sweep.share, sweep.value[block]
+    distance, share, value = sweep.distance, sweep.share, sweep.value
     nodes = sweep.nodes[: sweep.counts[1]]
     for node in nodes:
         write(share, node, _expit(read(distance, node) - read(utility, node)))
@@ -216,43 +225,34 @@ def _expit(disadvantage: Lanes) -> Lanes:
 
 
 @kernel_part
-def _pass_back(sweep: Sweep, block: int) -> None:
-    """Retrace the sweeps, moving riders from their destinations back along the links of shortest routes."""
-    distance, waiting, count = sweep.distance[block], sweep.share, sweep.counts[0]
-    for _ in range(sweep.sweeps[block]):
+def _split_routes(sweep: Sweep, distance: Rows, tie: float) -> bool:
+    """Overwrite each link's part of the riders at its head. Returns whether any routes nearly tie."""
+    count, is_split = np.uint32(sweep.counts[0]), 0
+    for node in sweep.nodes[: sweep.counts[1]]:
+        write(sweep.parts, node, 1e-30)
+    for place in range(count):
+        head, cost = sweep.head[place], sweep.cost[place]
+        detour = read(distance, sweep.tail[place]) + cost - read(distance, head)
+        within = min(tie, cost / 2)  # so that no route runs in a circle
+        is_near = detour < within
+        is_split |= is_near & (detour > 0.0)
+        write(sweep.part, place, where(is_near, 1 - detour * (1 / within), 0.0))
+        write(sweep.parts, head, read(sweep.parts, head) + read(sweep.part, place))
+    for place in range(count):
+        write(sweep.part, place, read(sweep.part, place) / read(sweep.parts, sweep.head[place]))
+        write(sweep.moved, place, 0.0)
+    return is_split != 0
+
+
+@kernel_part
+def _pass_back(sweep: Sweep, sweeps: int) -> None:
+    """Retrace the sweeps, moving riders from their destinations back along their routes."""
+    through, count = sweep.share, sweep.counts[0]
+    for _ in range(sweeps):
         for back in range(count):
             place = np.uint64(count - 1 - back)
-            tail, head = sweep.tail[place], sweep.head[place]
-            there = read(waiting, head)
-            moved = where(read(distance, tail) + sweep.cost[place] == read(distance, head), there, 0.0)
-            write(waiting, head, there - moved)
-            write(waiting, tail, read(waiting, tail) + moved)
-            write(sweep.riders, place, read(sweep.riders, place) + moved)
-
-
-@kernel
-def held_back(sweep: Sweep) -> float:
-    """The value lost if each market keeps only the share that fits on the fullest link of its route."""
-    count, kept, lost = sweep.counts[0], sweep.share, fill(sweep.share, 0.0)
-    is_short = False
-    for place in range(count):
-        flow, capacity = sweep.flow[sweep.links[place]], sweep.capacity[sweep.links[place]]
-        write(sweep.riders, place, capacity / flow if flow > capacity else 1.0)
-        is_short |= flow > capacity
-    for block in range(len(sweep.distance) if is_short else 0):
-        distance, value = sweep.distance[block], sweep.value[block]
-        nodes = sweep.nodes[: sweep.counts[1] if sweep.sweeps[block] else 0]
-        for node in nodes:
-            write(kept, node, 1.0)
-        for _ in range(sweep.sweeps[block]):
-            for place in range(np.uint32(count)):
-                tail, head = sweep.tail[place], sweep.head[place]
-                is_used = read(distance, tail) + sweep.cost[place] == read(distance, head)
-                write(
-                    kept,
-                    head,
-                    where(is_used, lesser(read(kept, tail), read(sweep.riders, place)), read(kept, head)),
-                )
-        for node in nodes:
-            lost = lost + (1 - read(kept, node)) * read(value, node)
-    return total(lost)
+            tail, moved = sweep.tail[place], read(through, sweep.head[place]) * read(sweep.part, place)
+            write(through, tail, read(through, tail) + (moved - read(sweep.moved, place)))
+            write(sweep.moved, place, moved)
+    for place in range(np.uint32(count)):
+        write(sweep.riders, place, read(sweep.riders, place) + read(sweep.moved, place))

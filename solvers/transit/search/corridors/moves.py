@@ -1,141 +1,92 @@
-"""Random changes to a set of open links. They work on paths and branches, since a stub alone seldom pays."""
-
-from typing import NamedTuple
+"""Random changes to a design. They work on paths and branches, since a stub alone seldom pays."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from solvers.arrays import Flags, Floats, Indices
+from solvers.arrays import Floats
 from solvers.compiled import int64, kernel, kernel_part
-from solvers.draws import Stream, below, few, toss, uniform
-from solvers.transit.routing.trees import Heap, pop, push
+from solvers.draws import below, few, toss, uniform
+from solvers.transit.search.corridors.draft import (
+    NONE,
+    Draft,
+    any_link,
+    close_chain,
+    connect,
+    drop_severed,
+    has_links,
+    set_open,
+)
 from solvers.transit.search.corridors.layout import Layout, across
+from solvers.transit.search.corridors.service import move_price, unpriced
 
-_NONE = -1
 _WANDER = 6  # links, within which a closed one is usually met
-_DRAWS = 30  # of a random link, before the rest are looked at in turn
+_GRAFT_DRAWS = 300  # of a link in which the donor differs
+_GRAFT_SIZES = 5  # a graft takes in 2, 4, 8 and so on stations
 _PRICES = (0.0, 0.0, 0.0, 0.04, 0.1, 0.16, 0.25, 0.4, 0.7, 1.1, 1.6, 2.3)  # utility
 
 
-class Draft(NamedTuple):
-    """The set that a move changes in place, and its working space."""
-
-    is_open: Flags
-    price: Floats  # a closed link keeps the one at which it would open
-    was_open: Flags  # before the move, which never reopens what it has closed
-    effort: Floats  # per link: what it costs to run a typical flow over it
-    lump: Floats  # per link: what it costs to open
-    district: Indices  # the optional links at which moves start; 0 of them is not allowed
-    stream: Stream
-    distance: Floats  # per station, like the next two
-    parent: NDArray[np.int64]
-    stations: Indices
-    heap: Heap
-
-
-def new_draft(layout: Layout, stream: Stream) -> Draft:
-    links, stations = len(layout.tail), len(layout.station_cost)
-    is_open, was_open = np.zeros((2, links), bool)
-    price, effort, lump = np.zeros((3, links))
-    per_station = np.zeros(stations), np.zeros(stations, np.int64), np.zeros(stations, np.uint32)
-    return Draft(
-        is_open,
-        price,
-        was_open,
-        effort,
-        lump,
-        layout.twin,
-        stream,
-        *per_station,
-        Heap(np.zeros(2 * links + 2), np.zeros(2 * links + 2, np.uint32)),
-    )
-
-
 @kernel
-def move(layout: Layout, draft: Draft, odds: Floats) -> None:
-    """Change the draft by one move. `odds` are cumulative, in the order of the branches below."""
-    stream, draw = draft.stream, uniform(draft.stream)
-    link = _any_link(layout, draft, True)
-    if draw < odds[0] or link == _NONE:
+def move(layout: Layout, draft: Draft, odds: Floats) -> bool:
+    """Change the draft by one move. Returns whether its service may have changed, beside its open links.
+
+    `odds` are cumulative, in the order of the branches below and of the settings' `Odds`.
+    """
+    draw, link = uniform(draft.stream), any_link(layout, draft, True)
+    if draw < odds[0] or link == NONE:
         _grow(layout, draft)
-    elif draw < odds[1]:
-        _close_chain(layout, draft, link)
-        _drop_severed(layout, draft, link)
     elif draw < odds[2]:
-        one, other = _close_chain(layout, draft, link)
-        _reconnect(layout, draft, one, other)
+        close_chain(layout, draft, link)
+        drop_severed(layout, draft, link)
+        if draw >= odds[1]:
+            _grow(layout, draft)
     elif draw < odds[3]:
-        _bypass(layout, draft, int64(layout.start[link]))
+        one, other = close_chain(layout, draft, link)
+        _reconnect(layout, draft, one, other)
     elif draw < odds[4]:
-        _close_chain(layout, draft, link)
-        _drop_severed(layout, draft, link)
-        _grow(layout, draft)
+        _bypass(layout, draft, int64(layout.start[link]))
     elif draw < odds[5]:
-        if toss(stream) and draft.price[link] == 0:  # the dearer of two, since few links are worth a price
-            rival = _any_link(layout, draft, True)
-            link = rival if draft.effort[rival] > draft.effort[link] else link
-        draft.price[link] = _PRICES[below(stream, len(_PRICES))]
-        draft.price[layout.opposite[link]] = draft.price[link]
-    else:
-        link = int64(layout.opposite[link]) if toss(stream) else link
+        _loop(layout, draft)
+    elif draw < odds[6]:
+        link = int64(layout.opposite[link]) if toss(draft.stream) else link
         if layout.is_optional[link]:
             draft.is_open[link] = draft.is_open[layout.twin[link]] = not draft.is_open[link]
-
-
-@kernel_part
-def _any_link(layout: Layout, draft: Draft, is_open: bool) -> int:
-    """A link of the district that is open, or one that is closed."""
-    count, place = len(draft.district), 0
-    for attempt in range(count + _DRAWS):
-        place = below(draft.stream, count) if attempt < _DRAWS else place + 1 - count * (place + 1 == count)
-        if draft.is_open[draft.district[place]] == is_open:
-            return int64(draft.district[place])
-    return _NONE
-
-
-@kernel_part
-def _set(layout: Layout, draft: Draft, link: int, is_open: bool) -> None:
-    for side in (link, int64(layout.opposite[link])):
-        if layout.is_optional[side]:
-            draft.is_open[side] = draft.is_open[layout.twin[side]] = is_open
-
-
-@kernel_part
-def _is_served(layout: Layout, draft: Draft, station: int) -> bool:
-    is_served = False
-    for link in layout.at_link[layout.at_start[station] : layout.at_start[station + 1]]:
-        is_served |= draft.is_open[link]
-    return is_served
+    elif draw < odds[7]:
+        _reprice(layout, draft, link)
+    elif draw < odds[8]:
+        for _ in range(1 + (below(draft.stream, 3) == 0)):
+            _change_trains(layout, draft, 1 if toss(draft.stream) else -1)
+    else:
+        _graft(layout, draft)
+    return bool(draw >= odds[6])
 
 
 @kernel
 def _grow(layout: Layout, draft: Draft) -> None:
     """Open a closed link, and join its ends to the network: one of them, or both."""
-    link = _any_link(layout, draft, False)
-    if link == _NONE:
+    link = any_link(layout, draft, False)
+    if link == NONE:
         return
     for _ in range(few(draft.stream) + 1):  # lean towards cheap links at the network's edge
-        rival = int64(_near_network(layout, draft) if toss(draft.stream) else _any_link(layout, draft, False))
-        if rival != _NONE and _appeal(layout, draft, rival) > _appeal(layout, draft, link):
+        rival = int64(_near_network(layout, draft) if toss(draft.stream) else any_link(layout, draft, False))
+        if rival != NONE and _appeal(layout, draft, rival) > _appeal(layout, draft, link):
             link = rival
     one, other = int64(layout.start[link]), int64(layout.end[link])
-    if _is_served(layout, draft, other):
+    if has_links(layout, draft, other):
         one, other = other, one
-    needs_one, needs_other = not _is_served(layout, draft, one), not _is_served(layout, draft, other)
+    needs_one, needs_other = not has_links(layout, draft, one), not has_links(layout, draft, other)
     draft.was_open[link] = draft.was_open[layout.opposite[link]] = True  # keeps the paths off it
     if needs_one and below(draft.stream, 8):
-        _connect(layout, draft, one, int64(_NONE))
+        connect(layout, draft, one, int64(NONE))
     if needs_other and not below(draft.stream, 3):
-        _connect(layout, draft, other, int64(_NONE))
-    _set(layout, draft, link, True)
+        connect(layout, draft, other, int64(NONE))
+    set_open(layout, draft, link, True)
 
 
 @kernel_part
 def _near_network(layout: Layout, draft: Draft) -> int:
     """A closed link, found by wandering from an open one."""
-    link = _any_link(layout, draft, True)
-    if link == _NONE:
-        return _NONE
+    link = any_link(layout, draft, True)
+    if link == NONE:
+        return NONE
     station = int64(layout.end[link])
     for _ in range(_WANDER):
         first, last = int64(layout.at_start[station]), int64(layout.at_start[station + 1])
@@ -143,68 +94,15 @@ def _near_network(layout: Layout, draft: Draft) -> int:
         if not draft.is_open[link]:
             return link
         station = across(layout, link, station)
-    return _NONE
+    return NONE
 
 
 @kernel_part
 def _appeal(layout: Layout, draft: Draft, link: int) -> float:
-    touches = _is_served(layout, draft, int64(layout.start[link])) or _is_served(
+    touches = has_links(layout, draft, int64(layout.start[link])) or has_links(
         layout, draft, int64(layout.end[link])
     )
     return (1 + 2 * touches) / (draft.effort[link] + draft.lump[link])
-
-
-@kernel
-def _close_chain(layout: Layout, draft: Draft, link: int) -> tuple[int, int]:
-    """Close a link, and some way on in each direction while there is no junction. Returns the two ends."""
-    _set(layout, draft, link, False)
-    one = _close_onward(layout, draft, int64(layout.start[link]))
-    return one, _close_onward(layout, draft, int64(layout.end[link]))
-
-
-@kernel_part
-def _close_onward(layout: Layout, draft: Draft, station: int) -> int:
-    for _ in range(few(draft.stream) if below(draft.stream, 4) else len(draft.is_open)):
-        onward = _NONE
-        for link in layout.at_link[layout.at_start[station] : layout.at_start[station + 1]]:
-            if draft.is_open[link]:
-                if not layout.is_optional[link] or (onward != _NONE and layout.opposite[link] != onward):
-                    return station
-                onward = int64(link)
-        if onward == _NONE:
-            break
-        _set(layout, draft, onward, False)
-        station = across(layout, onward, station)
-    return station
-
-
-@kernel
-def _drop_severed(layout: Layout, draft: Draft, link: int) -> None:
-    """Most times, close all but the largest part of the network, unless a part has committed links."""
-    if not below(draft.stream, 5):
-        return
-    part, queue = draft.parent, draft.stations
-    for station in range(len(part)):
-        part[station] = _NONE
-    largest = most = 0
-    for root in range(len(part)):
-        if part[root] != _NONE:
-            continue
-        part[root], queue[0], size, done, is_committed = root, root, 1, 0, False
-        while done < size:
-            station, done = int64(queue[done]), done + 1
-            for each in layout.at_link[layout.at_start[station] : layout.at_start[station + 1]]:
-                other = across(layout, each, station)
-                is_committed |= not layout.is_optional[each]
-                if draft.is_open[each] and part[other] == _NONE:
-                    part[other], queue[size], size = root, other, size + 1
-        draft.distance[root] = is_committed
-        if size > most:
-            largest, most = root, size
-    for each in range(len(draft.is_open)):
-        root = part[layout.start[each]]
-        if root != largest and not draft.distance[root]:
-            draft.is_open[each] = False
 
 
 @kernel_part
@@ -217,52 +115,127 @@ def _reconnect(layout: Layout, draft: Draft, one: int, other: int) -> None:
             links = layout.at_link[layout.at_start[one] : layout.at_start[one + 1]]
             link = links[below(draft.stream, len(links))]
             one = across(layout, link, one) if draft.is_open[link] else one
-    _connect(layout, draft, one, other if below(draft.stream, 3) else int64(_NONE))
+    connect(layout, draft, one, other if below(draft.stream, 3) else int64(NONE))
 
 
 @kernel_part
 def _bypass(layout: Layout, draft: Draft, station: int) -> None:
     """Close a station's links, and join its neighbours to one of them."""
-    links, hub = layout.at_link[layout.at_start[station] : layout.at_start[station + 1]], _NONE
+    links, hub = layout.at_link[layout.at_start[station] : layout.at_start[station + 1]], NONE
     for link in links:
-        _set(layout, draft, int64(link), False)
+        set_open(layout, draft, int64(link), False)
     first = below(draft.stream, len(links))
     for turn in range(len(links)):
         link = links[(first + turn) % len(links)]
         if draft.was_open[link] and layout.opposite[link] >= link:
             neighbour = across(layout, link, station)
-            if hub == _NONE:
+            if hub == NONE:
                 hub = neighbour
             else:
-                _connect(layout, draft, neighbour, hub)
+                connect(layout, draft, neighbour, hub)
 
 
-@kernel
-def _connect(layout: Layout, draft: Draft, source: int, target: int) -> None:
-    """Open the cheapest path by noisy costs: to the target, or else over new links to any served station."""
-    distance, parent, stream = draft.distance, draft.parent, draft.stream
-    for station in range(len(distance)):
-        distance[station] = np.inf
-    distance[source], reuse = 0.0, uniform(stream) ** 2
-    size = push(draft.heap, int64(0), np.float64(0), source)
-    while size > 0:
-        key, item = pop(draft.heap, size)
-        station, size = int64(item), size - 1
-        if key > distance[station]:
-            continue
-        if station == target or (
-            target == _NONE and station != source and _is_served(layout, draft, station)
+@kernel_part
+def _loop(layout: Layout, draft: Draft) -> None:
+    """Join two branches in one direction, and close the thin links that this replaces: a one-way loop."""
+    link = _near_network(layout, draft)
+    if link == NONE:
+        return
+    draft.was_open[link] = draft.was_open[layout.opposite[link]] = True
+    for station, is_tail in ((int64(layout.start[link]), True), (int64(layout.end[link]), False)):
+        is_new = not has_links(layout, draft, station)
+        if is_new:
+            connect(layout, draft, station, int64(NONE))
+        for _ in range(is_new + few(draft.stream)):
+            busiest = _busiest(layout, draft, station, is_tail)
+            if busiest == NONE or not layout.is_optional[busiest]:
+                break
+            if draft.service.capacity[busiest] > layout.least[busiest] + layout.step / 2 and layout.step:
+                break
+            draft.is_open[busiest] = draft.is_open[layout.twin[busiest]] = False
+            station = across(layout, busiest, station)
+    draft.is_open[link] = draft.is_open[layout.twin[link]] = True
+
+
+@kernel_part
+def _busiest(layout: Layout, draft: Draft, station: int, leaves: bool) -> int:
+    """Of the open links that leave the station, or else reach it. One just opened comes first."""
+    busiest, most = NONE, -1.0
+    for link in layout.at_link[layout.at_start[station] : layout.at_start[station + 1]]:
+        flow = draft.service.flow[link] if draft.service.capacity[link] > 0 else np.inf
+        if draft.is_open[link] and (layout.start[link] == station) == leaves and flow > most:
+            busiest, most = int64(link), flow
+    return busiest
+
+
+@kernel_part
+def _reprice(layout: Layout, draft: Draft, link: int) -> None:
+    price = draft.service.price
+    if toss(draft.stream) and price[link] == 0:  # the dearer of two, since few links are worth a price
+        rival = any_link(layout, draft, True)
+        link = rival if draft.effort[rival] > draft.effort[link] else link
+    price[link] = price[layout.opposite[link]] = _PRICES[below(draft.stream, len(_PRICES))]
+
+
+@kernel_part
+def _change_trains(layout: Layout, draft: Draft, trains: int) -> None:
+    """A train more where riders are turned away, or one fewer where the last has room: the best of a few."""
+    service, change, link, most = draft.service, trains * layout.step, NONE, -np.inf
+    for _ in range(2 + few(draft.stream)):
+        rival = any_link(layout, draft, True)
+        appeal = trains * (unpriced(service, service.flow, rival) - service.capacity[rival])
+        if (
+            _allows(layout, rival, service.capacity[rival] + change)
+            and appeal > most
+            and (trains < 0 or appeal > 0)
         ):
-            while station != source:
-                _set(layout, draft, parent[station], True)
-                station = across(layout, parent[station], station)
-            return
-        for link in layout.at_link[layout.at_start[station] : layout.at_start[station + 1]]:
-            is_open = draft.is_open[link]
-            if layout.opposite[link] < link or (target == _NONE if is_open else draft.was_open[link]):
+            link, most = rival, appeal
+    if link == NONE:
+        return
+    other, capacity = int64(layout.opposite[link]), service.capacity[link] + change
+    is_alike = service.capacity[other] == service.capacity[link] and layout.lower[other] == layout.lower[link]
+    is_alike &= _allows(layout, other, capacity) and not np.isnan(service.flow[other])
+    both = other != link and (other == layout.twin[link] or (is_alike and below(draft.stream, 4) > 0))
+    for turn in range(1 + both):
+        side = other if turn else link
+        service.excess[side] = 0.0
+        move_price(service, side, service.flow[side], capacity)
+        service.capacity[side], service.flow[side] = capacity, np.nan
+
+
+@kernel_part
+def _allows(layout: Layout, link: int, capacity: float) -> bool:
+    return bool(layout.least[link] - layout.step / 2 < capacity < layout.upper[link] + layout.step / 2)
+
+
+@kernel_part
+def _graft(layout: Layout, draft: Draft) -> None:
+    """Copy the donor's links, from a station where the two designs differ and onward while they do."""
+    queue, size, done, service, donor = draft.stations, 0, 0, draft.service, draft.donor
+    for _ in range(_GRAFT_DRAWS):
+        link = below(draft.stream, len(draft.is_open))
+        if _differs(layout, draft, link):
+            queue[0], size = layout.start[link], 1
+            break
+    most, follows_trains = 2 << below(draft.stream, _GRAFT_SIZES), toss(draft.stream)
+    while done < min(size, most):
+        station, done = int64(queue[done]), done + 1
+        for entry in range(layout.at_start[station], layout.at_start[station + 1]):
+            link = int64(layout.at_link[entry])
+            if not _differs(layout, draft, link):
                 continue
-            cost = reuse * draft.effort[link] if is_open else draft.effort[link] + draft.lump[link]
-            other, reach = across(layout, link, station), key + cost * (0.2 + uniform(stream))
-            if reach < distance[other]:
-                distance[other], parent[other] = reach, link
-                size = push(draft.heap, size, reach, other)
+            is_open, other = donor.capacity[link] > 0, across(layout, link, station)
+            if (
+                size < len(queue)
+                and queue[size - 1] != other
+                and (follows_trains or is_open != draft.is_open[link])
+            ):
+                queue[size], size = other, size + 1
+            draft.is_open[link], service.flow[link] = is_open, np.nan
+            service.capacity[link], service.price[link] = donor.capacity[link], donor.price[link]
+
+
+@kernel_part
+def _differs(layout: Layout, draft: Draft, link: int) -> bool:
+    own, theirs = draft.service.capacity[link], draft.donor.capacity[link]
+    return bool(draft.is_open[link] != (theirs > 0) or abs(own - theirs) > layout.step / 2 > 0)

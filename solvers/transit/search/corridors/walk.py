@@ -1,4 +1,4 @@
-"""Simulated annealing over sets of open links."""
+"""Simulated annealing over sets of open links, with their trains or prices."""
 
 import math
 from typing import NamedTuple
@@ -12,40 +12,52 @@ from solvers.compiled import int64, kernel, kernel_part
 from solvers.control import Control
 from solvers.draws import new_stream, uniform
 from solvers.transit.problem import DesignProblem
-from solvers.transit.search.corridors.estimate import Beliefs, estimate
+from solvers.transit.search.corridors.draft import Draft, new_draft
+from solvers.transit.search.corridors.estimate import Beliefs, Estimate, settle
 from solvers.transit.search.corridors.flows import (
     MarketRows,
     Sweep,
-    held_back,
     load_open,
     market_rows,
     new_sweep,
+    open_links,
 )
 from solvers.transit.search.corridors.layout import Layout, layout_of
-from solvers.transit.search.corridors.moves import Draft, move, new_draft
+from solvers.transit.search.corridors.moves import move
+from solvers.transit.search.corridors.service import Service, copy_service
+from solvers.transit.search.settings import Odds
 
-_STAGES = 24  # of a walk, each at one temperature; the clock is read between them
-_REMEMBERED = 2**12  # estimates, since a cool walk tries the same few sets again and again
+_REMEMBERED = 2**16  # moves, since one that lost much is likely to do so again
+_FORGETTING = 0.8  # of its loss is left each time that a move is passed over, as the design around it changes
 _SHORTLIST = 8
-_WORK_OF_A_MOVE = 400  # rows read in the same time
+_WORK_OF_A_MOVE = 1000  # rows read in the same time
 
 
-class Course(NamedTuple):
-    """Of one walk. Each pair goes geometrically from its first value to its last."""
+class Stage(NamedTuple):
+    """A part of a walk at one temperature. The clock is read between stages."""
 
     work: float  # rows read, at most
     moves: float  # at most
-    temperature: tuple[float, float]  # in money
-    overdraft: tuple[float, float]  # see Beliefs
-    district: Indices  # the optional links at which moves start
-    odds: tuple[float, ...]  # of each kind of move
+    temperature: float  # in money
+    beliefs: Beliefs
+    district: Indices  # the links at which moves start
+    odds: Odds
+    smooth: float  # above 0, trains after the fewest may be fractions, at so many times their cost
+
+
+class Opening(NamedTuple):
+    gain: float
+    key: int  # of the set
+    is_open: Flags
+    price: Floats
+    capacity: Floats
 
 
 class Shortlist(NamedTuple):
-    """The best sets of a walk that the budgets allow, each at its best prices."""
+    """The best sets of a walk that the budgets allow, each at its best: a table of Openings."""
 
     gain: Floats
-    key: NDArray[np.int64]  # of the set
+    key: NDArray[np.int64]
     is_open: Flags  # [entry, link]
     price: Floats
     capacity: Floats
@@ -53,18 +65,10 @@ class Shortlist(NamedTuple):
 
 class Memory(NamedTuple):
     is_open: Flags  # where the walk stands
-    price: Floats
-    link_key: NDArray[np.int64]  # random; a set's key is the sum over its links
-    key: NDArray[np.int64]  # of a set and its prices
-    gain: Floats
-
-
-class Opening(NamedTuple):
-    gain: float
-    key: int
-    is_open: Flags
-    price: Floats
-    capacity: Floats
+    service: Service
+    link_key: NDArray[np.int64]  # random; a design's key is a sum over its links
+    move_key: NDArray[np.int64]  # the change in that key
+    move_gain: Floats
 
 
 class Walker:
@@ -75,48 +79,47 @@ class Walker:
         self._markets = market_rows(problem)
         self._sweep = new_sweep(layout, self._markets)
         self._draft, self._control, links = new_draft(layout, new_stream(random)), control, len(layout.tail)
-        keys, remembered = random.integers(2**40, size=links), np.zeros(_REMEMBERED, np.int64)
-        self._memory = Memory(np.zeros(links, bool), np.zeros(links), keys, remembered, np.zeros(_REMEMBERED))
-        self._sweep.capacity[:] = layout.lower
-        self.base = self.load(layout.lower > 0, np.zeros(links))[0] - held_back(self._sweep)
-        value, flow = self.load(layout.upper > 0, np.zeros(links))
+        service = Service._make(np.zeros((len(Service._fields), links)))
+        remembered = np.zeros(_REMEMBERED, np.int64), np.zeros(_REMEMBERED)
+        self._memory = Memory(np.zeros(links, bool), service, random.integers(2**36, size=links), *remembered)
+        self.most_value, flow, _ = self.load(layout.upper > 0, np.zeros(links))  # with every link open
         stations = (layout.station_cost[layout.start] + layout.station_cost[layout.end]) / 4
         self.lump = self._draft.lump  # per link, with a share of its stations and half its trains empty
         self.lump[:] = layout.fixed_cost + stations + layout.unit_cost * layout.least / 2
         self._draft.effort[:] = layout.unit_cost * flow.mean() + 1e-300
-        self.most_gained = max(value - self.base, 0.0)  # with every link open, like the next
         self.most_spent = float(self.lump.sum() + self._draft.effort.sum())
 
-    def load(self, is_open: Flags, price: Floats) -> tuple[float, Floats]:
-        """The markets' value, and the flows."""
-        return load_open(self.layout, self._markets, self._sweep, is_open, price)[0], self._sweep.flow.copy()
+    def load(self, is_open: Flags, price: Floats, tie: float = 1e-9) -> tuple[float, Floats, int]:
+        """The markets' value, the flows, and the work that it took."""
+        open_links(self.layout, self._sweep, is_open)
+        value, work = load_open(self.layout, self._markets, self._sweep, price, tie)
+        return value, self._sweep.flow.copy(), work + len(is_open)
 
-    def walk(self, is_open: Flags, price: Floats, course: Course, beliefs: Beliefs) -> list[Opening]:
+    def walk(self, start: Opening, donor: Opening, stages: list[Stage]) -> list[Opening]:
         """The best sets that it meets, the best first."""
-        memory, links = self._memory, len(price)
-        memory.is_open[:], memory.price[:] = is_open, price
-        best = Shortlist(
-            np.full(_SHORTLIST, -np.inf),
-            np.full(_SHORTLIST, -1),
-            np.zeros((_SHORTLIST, links), bool),
-            *np.zeros((2, _SHORTLIST, links)),
-        )
-        odds = np.cumsum(course.odds) / sum(course.odds)
-        draft = self._draft._replace(district=course.district)
-        first, last = np.array([course.temperature, course.overdraft]).T
-        stages = np.geomspace(first, last, _STAGES).tolist()
-        for stage, (temperature, overdraft) in enumerate(stages):
-            early = max(1 - 2 * stage / _STAGES, 0.0)
-            lumps, rounding = (1 + early * (each - 1) for each in (beliefs.lumps, beliefs.rounding))
-            now = beliefs._replace(lumps=lumps, rounding=rounding, overdraft=overdraft)
-            memory.key[:] = -1
-            if beliefs.rounding < 1 and 2 * stage == _STAGES:  # the estimates so far were too hopeful
+        memory, links, draft = self._memory, len(start.price), self._draft
+        memory.is_open[:] = start.is_open
+        for column, first in zip(
+            memory.service, (start.price, start.capacity, np.nan, 0.0, 0.0), strict=True
+        ):
+            column[:] = first
+        draft.donor.capacity[:], draft.donor.price[:] = donor.capacity, donor.price
+        per_link = np.zeros((_SHORTLIST, links), bool), *np.zeros((2, _SHORTLIST, links))
+        best = Shortlist._make([np.full(_SHORTLIST, -np.inf), np.full(_SHORTLIST, -1), *per_link])
+        now, was_smooth = Estimate(0.0, 0.0, 0.0, 0.0, 0.0, self.layout.cost_weight, 0.0), False
+        for stage in stages:
+            layout, odds = self.layout, np.cumsum(stage.odds, dtype=float)
+            if stage.smooth:
+                layout = layout._replace(step=0.0, unit_cost=stage.smooth * layout.unit_cost)
+            elif was_smooth:
                 best.gain[:], best.key[:] = -np.inf, -1
-            work = course.work / _STAGES, course.moves / _STAGES
-            _walk(self.layout, self._markets, self._sweep, draft, memory, best, now, odds, temperature, work)
+                memory.service.capacity[:] = memory.service.price[:] = 0.0
+            state = layout, self._markets, self._sweep, draft._replace(district=stage.district), memory, best
+            allowance, was_smooth = (stage.work, stage.moves), stage.smooth > 0
+            now = _walk(*state, stage.beliefs, odds / odds[-1], stage.temperature, allowance, now)
             if self._control.stop:
                 break
-        ranked = np.argsort(-best.gain)[: np.isfinite(best.gain).sum()]
+        ranked = np.argsort(-best.gain)[: 0 if was_smooth else np.isfinite(best.gain).sum()]
         return [Opening(*(column[entry] for column in best)) for entry in ranked]
 
 
@@ -132,50 +135,52 @@ def _walk(
     odds: Floats,
     temperature: float,
     allowance: tuple[float, float],
-) -> None:
-    now, now_key, (work, moves) = -np.inf, -1, allowance
+    now: Estimate,
+) -> Estimate:
+    """One stage. It first judges the present design again, under its own beliefs."""
+    (work, moves), now_key, least, is_stale = allowance, -1, -np.inf, True
     while work > 0 and moves > 0:
-        for link in range(len(draft.price)):
-            draft.is_open[link] = draft.was_open[link] = memory.is_open[link]
-            draft.price[link] = memory.price[link]
-        if now > -np.inf:
-            move(layout, draft, odds)
-        work, moves = work - _WORK_OF_A_MOVE - len(draft.price), moves - 1
-        needed = now + temperature * math.log(uniform(draft.stream))
-        key = _keys(memory, draft)[1]
-        slot = key % _REMEMBERED
-        if key == now_key or (memory.key[slot] == key and memory.gain[slot] < needed):
+        if is_stale:
+            copy_service(memory.service, draft.service)
+        for link in range(len(draft.is_open)):
+            draft.was_open[link] = draft.is_open[link] = memory.is_open[link]
+        if now_key >= 0:
+            is_stale = move(layout, draft, odds)
+            least = now.guide + temperature * math.log(uniform(draft.stream))
+        work, moves = work - _WORK_OF_A_MOVE - len(draft.is_open), moves - 1
+        change = _keys(layout, memory, draft)[1] - now_key
+        slot = change % _REMEMBERED
+        if change == 0 or (memory.move_key[slot] == change and now.guide + memory.move_gain[slot] < least):
+            memory.move_gain[slot] *= _FORGETTING
             continue
-        value, rows = load_open(layout, markets, sweep, draft.is_open, draft.price)
-        guide, gain = estimate(layout, beliefs, sweep, draft.price, value)
-        work -= rows
-        memory.key[slot], memory.gain[slot] = key, guide
-        _drop_unused(layout, sweep, draft)
-        _note(best, draft, sweep, _keys(memory, draft)[0], gain)
-        if guide >= needed:
-            now, now_key = guide, key
-            for link in range(len(draft.price)):
-                memory.is_open[link], memory.price[link] = draft.is_open[link], draft.price[link]
+        found, rows = settle(layout, markets, sweep, draft, beliefs, now, least)
+        work, is_stale = work - rows, True
+        # A move that only breaks the budget may fit after the next one.
+        unbound = found.gained - now.gained - now.cost_price * (found.cost - now.cost)
+        memory.move_key[slot], memory.move_gain[slot] = change, max(found.guide - now.guide, unbound)
+        set_key, key = _keys(layout, memory, draft)
+        _note(best, draft, set_key, found.gain)
+        if found.guide >= least:
+            now, now_key = found, key
+            copy_service(draft.service, memory.service)
+            for link in range(len(draft.is_open)):
+                memory.is_open[link] = draft.is_open[link]
+    return now
 
 
 @kernel_part
-def _drop_unused(layout: Layout, sweep: Sweep, draft: Draft) -> None:
-    for link in range(len(draft.price)):
-        draft.is_open[link] &= sweep.capacity[link] > 0
-
-
-@kernel_part
-def _keys(memory: Memory, draft: Draft) -> tuple[int, int]:
-    """Of the set alone, and of the set with its prices."""
-    alone = priced = 0
-    for link in range(len(draft.price)):
+def _keys(layout: Layout, memory: Memory, draft: Draft) -> tuple[int, int]:
+    """Of the set alone, and of the set with its trains, or else its prices."""
+    alone = served = 0
+    chosen, scale = (draft.service.capacity, 2 / layout.step) if layout.step else (draft.service.price, 100.0)
+    for link in range(len(chosen)):
         own = memory.link_key[link] * draft.is_open[link]
-        alone, priced = alone + own, priced + own * (1 + int64(100 * draft.price[link]))
-    return alone, priced
+        alone, served = alone + own, served + own * (1 + int64(scale * chosen[link] + 0.5))
+    return alone, served & (2**62 - 1)
 
 
 @kernel_part
-def _note(best: Shortlist, draft: Draft, sweep: Sweep, key: int, gain: float) -> None:
+def _note(best: Shortlist, draft: Draft, key: int, gain: float) -> None:
     entry = 0
     for each in range(_SHORTLIST):
         if best.key[each] == key:
@@ -184,6 +189,9 @@ def _note(best: Shortlist, draft: Draft, sweep: Sweep, key: int, gain: float) ->
         entry = each if best.gain[each] < best.gain[entry] else entry
     if gain > best.gain[entry]:
         best.gain[entry], best.key[entry] = gain, key
-        for link in range(len(draft.price)):
-            best.is_open[entry, link], best.price[entry, link] = draft.is_open[link], draft.price[link]
-            best.capacity[entry, link] = sweep.capacity[link]
+        for link in range(len(draft.is_open)):
+            best.is_open[entry, link], best.price[entry, link] = (
+                draft.is_open[link],
+                draft.service.price[link],
+            )
+            best.capacity[entry, link] = draft.service.capacity[link]

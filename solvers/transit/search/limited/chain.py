@@ -11,15 +11,13 @@ from solvers.transit.search.annealing import Annealer, Cooling
 from solvers.transit.search.candidate import Candidate, best_of
 from solvers.transit.search.chain import Chain
 from solvers.transit.search.limited.scoring import Scorer
-from solvers.transit.search.limited.trains import in_whole_trains
 from solvers.transit.search.repricing import LinkPricer
 from solvers.transit.search.settings import SearchSettings
 from solvers.transit.search.supply import Operator, Supply, corridors_of
 from solvers.transit.space import DesignSpace
 
 _NEGLIGIBLE = 1e-5  # of the largest flow: a link with less is not worth building
-_LEAST_POLISH = 4  # of whole trains, which gain from it on any network
-_FEWEST_TRIALS = 10  # of trains or of BLOCC in a polish, however large the network
+_FEWEST_TRIALS = 10  # of BLOCC in a polish, however large the network
 
 
 class LimitedChain(Chain):
@@ -49,11 +47,8 @@ class LimitedChain(Chain):
         return self._explored(np.where(district, mate.price, parent.price), supply, cooling)
 
     def polished(self, design: Candidate, effort: float) -> Candidate:
-        """Steps by whole trains; or a long, cool run and then BLOCC's steps in the capacities themselves."""
+        """A long, cool run and then BLOCC's steps in the capacities themselves."""
         space, settings, supply = self.space, self.settings, self._supply_of(design)
-        if space.step:
-            trials = int(effort * (_FEWEST_TRIALS + settings.train_trials * max(self._polish, _LEAST_POLISH)))
-            return self._in_trains(design.capacity, design.price, supply, 0.5, trials)
         final = settings.limited_final
         final = final._replace(steps=final.steps + settings.final_steps * self._polish)
         is_open = design.capacity > 0 if space.is_lumpy else space.upper > 0
@@ -75,10 +70,7 @@ class LimitedChain(Chain):
         price = np.where(space.upper > 0, np.where(np.isfinite(price), price, 0.0), np.inf)
         self.annealer.anneal(price, cooling, Operator(corridors_of(self.problem, space), supply))
         capacity = space.project(np.where(self._useless(space, price), 0.0, supply.capacity))
-        if not space.step:
-            return self._scored(capacity, price, supply)
-        round_up = self.draw(self.settings.round_up)
-        return self._in_trains(capacity, price, supply, round_up, max(self._polish, 2))
+        return self._scored(capacity, price, supply)
 
     def _affordable(self, is_open: Flags, flow: Floats) -> DesignSpace:
         """The space with these links open, less the quietest, by a noisy measure, until the budgets hold."""
@@ -110,13 +102,6 @@ class LimitedChain(Chain):
     def _scored(self, capacity: Floats, price: Floats, supply: Supply | None) -> Candidate:
         self._scorer.passengers.start_from_prices(price)
         score = self._scorer.score(capacity)
-        return Candidate(score.objective, score.capacity, price, supply)
-
-    def _in_trains(
-        self, wanted: Floats, price: Floats, supply: Supply, round_up: float, trials: int
-    ) -> Candidate:
-        self._scorer.passengers.start_from_prices(price)
-        score = in_whole_trains(self._scorer, wanted, round_up, self._cost_price(supply), trials, self.random)
         return Candidate(score.objective, score.capacity, price, supply)
 
     def _supply_of(self, candidate: Candidate) -> Supply:

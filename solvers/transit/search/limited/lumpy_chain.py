@@ -5,14 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from solvers.arrays import Floats, dot
+from solvers.arrays import Flags, Floats, dot
 from solvers.transit.search.annealing import Annealer, Cooling
 from solvers.transit.search.candidate import Candidate, best_of
 from solvers.transit.search.corridors.proposing import Proposer, can_propose
 from solvers.transit.search.corridors.walk import Opening
 from solvers.transit.search.limited.chain import LimitedChain
+from solvers.transit.search.limited.trains import in_whole_trains
 from solvers.transit.search.settings import SearchSettings
 from solvers.transit.search.supply import Operator, Supply, corridors_of
+
+_LEAST_POLISH = 4  # of whole trains, which gain from it on any network
 
 
 class LumpyChain(LimitedChain):
@@ -34,60 +37,64 @@ class LumpyChain(LimitedChain):
         # On a large network a walk gains less than annealing in the same time; but blurring ignores capital.
         may_walk = can_propose(self.problem) and (not annealer.is_large or space.capital is not None)
         self._proposer = Proposer(self, self._least, openness) if may_walk else None
-        self._objectives: list[float] = []
-        self._tried: Counter[int | bytes] = Counter()  # sets of links, and designs
+        self._last: Candidate | None = None  # other chains may have overtaken it, with gains elsewhere
+        self._tried: Counter[int | bytes] = Counter()  # sets of links, or designs in whole trains
 
     def fresh(self, best: Candidate | None, effort: float) -> Candidate:
-        if not self._proposer or self.annealer.is_large or self._blurs(best):
-            return self._deepened(super().fresh(best, effort))
-        return self._deepened(self._best_of(self._proposer, self._proposer.anew(best, effort)))
+        if not self._proposer or self.annealer.is_large or self._blurs(best, is_fresh=True):
+            self._last = super().fresh(best, effort)
+        else:
+            self._last = self._best_of(self._proposer, self._proposer.anew(best, effort))
+        return self._last
 
     def kicked(self, parent: Candidate, best: Candidate, effort: float) -> Candidate:
-        if not self._proposer or self._blurs(best):
-            return self._deepened(super().kicked(parent, best, effort))
-        return self._deepened(self._best_of(self._proposer, self._proposer.near(parent, effort)))
+        if not self._proposer or self._blurs(best, is_fresh=False):
+            self._last = super().kicked(parent, best, effort)
+        else:
+            gives = parent is not best and self.random.random() < self.settings.donor_share
+            parent, donor = (best, parent) if gives else (parent, self._last or best)
+            self._last = self._best_of(self._proposer, self._proposer.near(parent, donor, effort))
+        return self._last
 
-    def _blurs(self, best: Candidate | None) -> bool:
-        """More often where lumps are a small part of the spending, as prices then matter more than links."""
-        space, settings, share = self.space, self.settings, self.settings.blurred_share
-        if best and space.capital is None:
+    def polished(self, design: Candidate, effort: float) -> Candidate:
+        if not self.space.step:
+            return super().polished(design, effort)
+        trials = int(effort * self.settings.train_trials * max(self._polish, _LEAST_POLISH))
+        return self._in_trains(design.capacity, design.price, self._supply_of(design), trials)
+
+    def _blurs(self, best: Candidate | None, is_fresh: bool) -> bool:
+        """More often where prices matter more than links: on a mesh, or where lumps cost little."""
+        space, settings, prices_lead = self.space, self.settings, False
+        if space.step and self._proposer:
+            prices_lead = is_fresh and self._proposer.is_meshed(best)
+        elif best:
             opened = np.where(best.capacity > 0, np.maximum(space.least_open, 1e-300), 0.0)
             lumps, spent = (space.cost(each) - space.cost(space.lower) for each in (opened, best.capacity))
-            share = max(share, settings.small_lumps_share * (lumps < settings.small_lumps * spent))
-        return self.random.random() < share
+            prices_lead = lumps < settings.small_lumps * spent
+        is_usual = prices_lead and space.capital is None
+        return self.random.random() < (settings.most_blurred_share if is_usual else settings.blurred_share)
 
     def _best_of(self, proposer: Proposer, openings: list[Opening]) -> Candidate:
-        """Of the most promising among the sets that this chain has tried least."""
-        chosen = sorted(openings, key=lambda opening: self._tried[opening.key])
-        chosen = chosen[: 1 if self.annealer.is_large or self.control.stop else self.settings.sets_tried]
-        self._tried.update(opening.key for opening in chosen)
+        """Of the most promising among those that this chain has tried least."""
+
+        def key(opening: Opening) -> int | bytes:
+            return opening.capacity.tobytes() if self.space.step else opening.key
+
+        is_brief = self.space.step or self.annealer.is_large or self.control.stop
+        chosen = sorted(openings, key=lambda opening: self._tried[key(opening)])
+        chosen = chosen[: 1 if is_brief else self.settings.sets_tried]
+        self._tried.update(map(key, chosen))
         found = [self._built(opening) for opening in chosen]
         for opening, built in zip(chosen, found, strict=True):
             proposer.learn(opening, built)
         return best_of(*found) if found else self._least
 
-    def _deepened(self, found: Candidate) -> Candidate:
-        """One of the chain's better designs gets more trials of trains: rerouted riders defeat estimates."""
-        settings, key = self.settings, found.capacity.tobytes()
-        self._objectives.append(found.objective)
-        is_good = found.objective >= np.quantile(self._objectives, 1 - settings.promising)
-        if not self.space.step or not is_good or self._tried[key]:
-            return found
-        self._tried[key] += 1
-        trials = settings.promising_trials * max(self._polish, 2)
-        return self._in_trains(found.capacity, found.price, self._supply_of(found), 0.5, trials)
-
     def _built(self, opening: Opening) -> Candidate:
-        space, settings = self.space, self.settings
         price = np.where(opening.is_open, opening.price, np.inf)
         supply = self._first_supply(price)
-        if (
-            space.step
-            and space.affords(opening.capacity)
-            and self.random.random() < settings.own_trains_share
-        ):
-            return self._in_trains(opening.capacity, price, supply, 0.5, 2 * max(self._polish, 2))
-        return self._settled(opening.is_open, price, supply, self.cooling(settings.limited_opened, 1.0))
+        if self.space.step:
+            return self._in_trains(opening.capacity, price, supply, 0)
+        return self._settled(opening.is_open, price, supply, self.cooling(self.settings.limited_opened, 1.0))
 
     def _explored(self, price: Floats, supply: Supply, cooling: Cooling) -> Candidate:
         """First let blurred lumps choose which links to open."""
@@ -105,8 +112,39 @@ class LumpyChain(LimitedChain):
             self.draw(settings.opens_at) * self._break_even(supply),
             self.draw(settings.opens_anyway) * supply.capacity.max(),
         )
-        cooling = self.cooling(settings.limited_opened, cooling.steps / settings.limited_fresh.steps)
-        return self._settled(is_open, price, supply, cooling)
+        effort = cooling.steps / settings.limited_fresh.steps
+        if not self.space.step:
+            return self._settled(is_open, price, supply, self.cooling(settings.limited_opened, effort))
+        wanted, price = self._dived(is_open, price, supply, effort)
+        if not self._proposer:
+            return self._in_trains(wanted, price, supply, settings.unwalked_trials)
+        found = self._in_trains(wanted, price, supply, 0)
+        return best_of(found, self._best_of(self._proposer, self._proposer.after(found, 1.0)))
+
+    def _dived(self, is_open: Flags, price: Floats, supply: Supply, effort: float) -> tuple[Floats, Floats]:
+        """Capacities and prices: round links to trains, the thinnest first, while the rest adapt."""
+        settings, space = self.settings, self._affordable(is_open, supply.capacity)
+        price = np.where(space.upper > 0, np.where(np.isfinite(price), price, 0.0), np.inf)
+        cooling = self.cooling(settings.limited_opened, effort / 2)
+        for left in range(settings.dives, 0, -1):
+            self.annealer.anneal(price, cooling, Operator(corridors_of(self.problem, space), supply))
+            wanted, is_free = space.project(supply.capacity), space.upper > space.lower
+            if left == 1 or not is_free.any() or self.control.stop:
+                break
+            is_fixed = is_free & (wanted <= np.quantile(wanted[is_free], 1 / left))
+            lower, upper = np.where(
+                is_fixed, self.space.in_whole_steps(wanted, 0.5), [space.lower, space.upper]
+            )
+            if space.cost(lower) >= space.budget:
+                break
+            space, cooling = replace(space, lower=lower, upper=upper), self.cooling(settings.diving, 1.0)
+        return wanted, price
+
+    def _in_trains(self, wanted: Floats, price: Floats, supply: Supply, trials: int) -> Candidate:
+        self._scorer.passengers.start_from_prices(price)
+        score = in_whole_trains(self._scorer, wanted, self._cost_price(supply), trials, self.random)
+        price = np.where(score.capacity > 0, score.price, np.inf)
+        return Candidate(score.objective, score.capacity, price, supply)
 
     def _break_even(self, supply: Supply) -> Floats:
         """Per link, the riders whose rewards would pay for its lump, and for its share of its stations."""

@@ -19,16 +19,16 @@ Move = tuple[tuple[int, int], ...]  # links, each with the trains to add to it
 
 
 def in_whole_trains(
-    scorer: Scorer, wanted: Floats, round_up: float, cost_price: float, trials: int, random: Generator
+    scorer: Scorer, wanted: Floats, cost_price: float, trials: int, random: Generator
 ) -> Score:
     """Round `wanted` to whole trains, then add and remove trains while that pays and trials are left.
 
     `cost_price` is what a unit of cost counts for, the budget included.
     """
     space = scorer.problem.space
-    best = scorer.score(_affordable_trains(space, wanted, round_up))
+    best = scorer.score(_affordable_trains(space, wanted))
     seen = {best.capacity.tobytes()}
-    is_improving = True
+    is_improving = trials > 0
     while is_improving:
         is_improving = False
         gains = _likely_gains(space, best, wanted, scorer.problem.mean_reward, cost_price, random)
@@ -57,8 +57,8 @@ def _moved(space: DesignSpace, capacity: Floats, move: Move) -> Floats:
     return space.in_whole_steps(moved.clip(space.lower, space.upper), 0.5)
 
 
-def _affordable_trains(space: DesignSpace, wanted: Floats, round_up: float) -> Floats:
-    capacity = space.in_whole_steps(wanted, round_up)
+def _affordable_trains(space: DesignSpace, wanted: Floats) -> Floats:
+    capacity = space.in_whole_steps(wanted, 0.5)
     while not space.affords(capacity) and (capacity > space.lower).any():
         most_rounded_up = np.argmax(np.where(capacity > space.lower, capacity - wanted, -np.inf))
         capacity = _moved(space, capacity, ((int(most_rounded_up), -1),))

@@ -3,7 +3,7 @@
 python -m benchmarks.openings [--earlier CHECKOUT] [--jobs N] [--keep FOLDER] [--write] [SECTION ...]
 
 Times are CPU seconds on one thread. CHECKOUT is an earlier version of netdesign, to run side by side.
-FOLDER keeps each finished row, so that a run can be resumed. Empty it when the code changes.
+FOLDER keeps what has been measured, so that a run can be resumed. Empty it when the code changes.
 """
 
 import argparse
@@ -16,7 +16,9 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -24,21 +26,21 @@ import pandas as pd
 
 import netdesign
 from benchmarks.common import DATA, figure, markdown, write_table
+from netdesign.model.programs import build_program
 from solvers.control import Control, Options
 from solvers.transit.search.iterated import search
 
 SIZES = (25, 40, 60, 100, 30, 50, 80, 150, 35, 70, 250)
 REPORTED = range(200, 220)  # the seeds of the generated studies; the search was tuned on some below 120
-SEEDS, EARLIER_SEEDS, LONGER = 5, 2, 10
+SEEDS, LONGER = 5, 10
 BUDGETS = np.linspace(5000, 20_000, 10).round(-1)
 EARLIER = """
 import json, sys, time, netdesign
 network = netdesign.load(sys.argv[1])
 netdesign.design(network, time_limit=0.01)
 began = time.process_time()
-found = [netdesign.design(network, seed=seed, threads=1) for seed in range(int(sys.argv[2]))]
-print(json.dumps([min(each.objective for each in found), max(each.objective for each in found),
-                  found[0].upper_bound, (time.process_time() - began) / len(found)]))
+found = netdesign.design(network, threads=1)
+print(json.dumps([found.objective, found.upper_bound, time.process_time() - began]))
 """
 
 
@@ -79,17 +81,42 @@ def _on_lines(stations: pd.DataFrame, links: pd.DataFrame, random: np.random.Gen
     return [today.has_edge(*pair) for pair in zip(links["from"], links["to"], strict=True)]
 
 
-def measure(earlier: Path | None, name: str, source: str) -> dict[str, str]:
-    """The best known gain is the best of all runs here, one of which has ten times the work."""
+def kept(folder: Path, name: object, find: Callable[..., Any], *arguments: Any) -> Any:
+    """What `find` returns, from the folder if it has been found before."""
+    file = folder / f"{str(name).partition(':')[0]}-{find.__name__}.json"
+    if not file.exists():
+        file.write_text(json.dumps(find(*arguments)))
+    return json.loads(file.read_text())
+
+
+def by_default(source: str) -> tuple[list[float], float, float, float]:
+    """Each seed's gain, the objective of no build, the bound and the seconds."""
     network = netdesign.load(source)
     netdesign.design(network, time_limit=0.01)
     began = time.process_time()
     found = [netdesign.design(network, seed=seed, threads=1) for seed in range(SEEDS)]
-    seconds, unbuilt = (time.process_time() - began) / SEEDS, found[0].no_build.score
-    longer = search(found[0].program.problem, Control(), Options(SEEDS, effort=LONGER))
-    gains = np.array([each.gain for each in found])
-    old = _earlier(earlier, source) if earlier else [np.nan] * 4
-    best = np.nanmax([*gains, longer.objective - unbuilt, old[1] - unbuilt, _on_record(name) - unbuilt])
+    seconds = (time.process_time() - began) / SEEDS
+    return [each.gain for each in found], found[0].no_build.score, found[0].upper_bound, seconds
+
+
+def with_more_work(source: str) -> float:
+    problem = build_program(netdesign.load(source)).problem
+    return search(problem, Control(), Options(SEEDS, effort=LONGER)).objective
+
+
+def with_earlier(checkout: Path, source: str) -> list[float]:
+    """The objective, the bound and the seconds."""
+    own = os.environ | {"PYTHONPATH": str(checkout), "PYTHONDONTWRITEBYTECODE": "1"}
+    command = [sys.executable, "-c", EARLIER, source]
+    return list(json.loads(subprocess.check_output(command, cwd=checkout, env=own)))
+
+
+def measure(folder: Path, earlier: Path | None, name: str, source: str) -> dict[str, str]:
+    """The best known gain is the best of all runs here, one of which has ten times the work."""
+    gains, unbuilt, bound, seconds = kept(folder, name, by_default, source)
+    longer = kept(folder, name, with_more_work, source)
+    old = kept(folder, name, with_earlier, earlier, source) if earlier else [np.nan] * 3
+    best = np.nanmax([*gains, longer - unbuilt, old[0] - unbuilt, _on_record(name) - unbuilt])
 
     def share(gain: float) -> str:
         return "" if np.isnan(gain) or best <= 0 else f"{gain / best:.1%}"
@@ -97,21 +124,14 @@ def measure(earlier: Path | None, name: str, source: str) -> dict[str, str]:
     return {
         "Study": name,
         "Best known gain": figure(best),
-        "Worst seed": share(gains.min()),
-        "Mean": share(gains.mean()),
-        "Bound": share(found[0].upper_bound - unbuilt),
+        "Worst seed": share(min(gains)),
+        "Mean": share(sum(gains) / SEEDS),
+        "Bound": share(bound - unbuilt),
         "Seconds": figure(seconds),
-        "Earlier: worst seed": share(old[0] - unbuilt),
-        "Earlier: bound": share(old[2] - unbuilt),
-        "Times as long": f"{seconds / old[3]:.1f}" if earlier else "",
+        "Earlier": share(old[0] - unbuilt),
+        "Earlier: bound": share(old[1] - unbuilt),
+        "Times as long": f"{seconds / old[2]:.1f}" if earlier else "",
     }
-
-
-def _earlier(checkout: Path, source: str) -> list[float]:
-    """The worst and the best objective, the bound and the seconds."""
-    command = [sys.executable, "-c", EARLIER, source, str(EARLIER_SEEDS)]
-    own = os.environ | {"PYTHONPATH": str(checkout), "PYTHONDONTWRITEBYTECODE": "1"}
-    return list(json.loads(subprocess.check_output(command, cwd=checkout, env=own)))
 
 
 def _on_record(name: str) -> float:
@@ -132,14 +152,6 @@ def rung(budget: float) -> dict[str, str]:
     }
 
 
-def kept(folder: Path, find: Callable[..., dict[str, str]], name: object, *rest: str) -> dict[str, str]:
-    """A row from the folder, or else found now and left there."""
-    file = folder / f"{str(name).partition(':')[0]}.json"
-    if not file.exists():
-        file.write_text(json.dumps(find(name, *rest)))
-    return dict(json.loads(file.read_text()))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help="of hard, generated, ladder")
@@ -152,12 +164,12 @@ def main() -> None:
         hard = {path.parent.name: str(path.parent) for path in sorted(DATA.glob("studies/*/network.toml"))}
         folders = {seed: Path(scratch, str(seed)) for seed in REPORTED}
         generated = {f"{seed}: {write_study(seed, folder)}": str(folder) for seed, folder in folders.items()}
-        (rows_in := options.keep or Path(scratch)).mkdir(parents=True, exist_ok=True)
-        each_study = partial(pool.map, partial(kept, rows_in, partial(measure, options.earlier)))
+        (kept_in := options.keep or Path(scratch)).mkdir(parents=True, exist_ok=True)
+        each_study = partial(pool.map, partial(measure, kept_in, options.earlier))
         sections = {
             "generated": partial(each_study, generated, generated.values()),
             "hard": partial(each_study, hard, hard.values()),
-            "ladder": partial(pool.map, partial(kept, rows_in, rung), BUDGETS),
+            "ladder": partial(pool.map, partial(kept, kept_in), BUDGETS, repeat(rung), BUDGETS),
         }
         if unknown := set(options.sections) - set(sections):
             parser.error(f"there is no section {', '.join(unknown)}")

@@ -17,8 +17,11 @@ from solvers.transit.bounds.relaxation import relax
 from solvers.transit.kkt.exact import prove
 from solvers.transit.passengers.equilibrium import Passengers
 from solvers.transit.search.annealing import Annealer
+from solvers.transit.search.candidate import Candidate
+from solvers.transit.search.corridors.proposing import Proposer
 from solvers.transit.search.corridors.walk import Walker
-from solvers.transit.search.iterated import search
+from solvers.transit.search.iterated import SETTINGS, search
+from solvers.transit.search.limited.chain import LimitedChain
 from solvers.transit.space import Capital
 from solvers.transit.verify import verified
 from tests.solvers.networks import opposites, small_study, town, with_limits
@@ -175,3 +178,27 @@ def test_the_quick_flows_are_those_of_a_loading(stations, surplus_value):
         quick_value, quick_flow, _ = walker.load(is_open, price)
         assert quick_value == approx(value, rel=1e-4)
         assert quick_flow == approx(flow, abs=1e-4 * flow.max())
+
+
+def test_nearly_tied_routes_share_their_riders_and_lose_none():
+    problem, random = dear_town(20, 2, np.inf), np.random.default_rng(0)
+    travel, walker = problem.travel, Walker(problem, random, Control())
+    is_open, price = np.ones(len(travel.tail), bool), random.random(len(travel.tail))
+    (value, flow, _), (tied_value, tied_flow, _) = (walker.load(is_open, price, tie) for tie in (1e-9, 0.1))
+    change = tied_flow - flow
+    assert tied_value == value
+    assert np.abs(change).max() > 0.01 * flow.max()
+    assert np.bincount(travel.head, change) == approx(np.bincount(travel.tail, change), abs=1e-3 * flow.max())
+
+
+@pytest.mark.parametrize("is_two_way", [True, False])
+def test_a_walk_judges_whole_trains_as_the_passengers_do(is_two_way):
+    problem = town(20, 3)
+    problem = with_limits(problem, step=150.0, **{"twin": opposites(problem)} if is_two_way else {})
+    chain = LimitedChain(Annealer(problem, Control(), 1, None, 1), SETTINGS, np.random.default_rng(0))
+    nothing = Candidate(0.0, problem.space.lower, problem.space.lower)
+    best = Proposer(chain, nothing, None).anew(None, 1.0)[0]
+    true = verified(problem, best.capacity, "converged")
+    assert problem.space.allows(best.capacity)
+    assert true.equilibrium.price[best.is_open].max() > 0.1
+    assert best.gain == approx(true.objective, rel=0.01)

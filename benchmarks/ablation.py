@@ -163,7 +163,7 @@ def main() -> None:
     for kind in options.kinds or CHANGES:
         table = markdown(effects(kind, runs(kind, options.seconds)))
         print(table, end="\n\n", flush=True)
-        if options.write:
+        if options.write and kind != "lumpy":  # the page has no table of those
             write_table(f"ablation-{kind}", table)
 
 

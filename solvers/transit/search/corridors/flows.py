@@ -254,5 +254,5 @@ def _pass_back(sweep: Sweep, sweeps: int) -> None:
             tail, moved = sweep.tail[place], read(through, sweep.head[place]) * read(sweep.part, place)
             write(through, tail, read(through, tail) + (moved - read(sweep.moved, place)))
             write(sweep.moved, place, moved)
-    for place in range(np.uint32(count)):
-        write(sweep.riders, place, read(sweep.riders, place) + read(sweep.moved, place))
+    for each in range(np.uint32(count)):
+        write(sweep.riders, each, read(sweep.riders, each) + read(sweep.moved, each))

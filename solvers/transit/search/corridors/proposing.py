@@ -92,7 +92,7 @@ class Proposer:
             is_open = (self._openness > 0.5) & (space.upper > 0)
         else:
             return True
-        corridors, stations = is_open.sum() / 2, space.open_stations(1.0 * is_open).sum()
+        corridors, stations = is_open.sum() / 2, space.open_stations(is_open.astype(float)).sum()
         return bool(corridors - stations > self._settings.many_loops)
 
     def learn(self, opening: Opening, built: Candidate) -> None:

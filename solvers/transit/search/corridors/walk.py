@@ -99,10 +99,8 @@ class Walker:
         """The best sets that it meets, the best first."""
         memory, links, draft = self._memory, len(start.price), self._draft
         memory.is_open[:] = start.is_open
-        for column, first in zip(
-            memory.service, (start.price, start.capacity, np.nan, 0.0, 0.0), strict=True
-        ):
-            column[:] = first
+        memory.service.price[:], memory.service.capacity[:] = start.price, start.capacity
+        memory.service.flow[:], memory.service.pace[:], memory.service.excess[:] = np.nan, 0.0, 0.0
         draft.donor.capacity[:], draft.donor.price[:] = donor.capacity, donor.price
         per_link = np.zeros((_SHORTLIST, links), bool), *np.zeros((2, _SHORTLIST, links))
         best = Shortlist._make([np.full(_SHORTLIST, -np.inf), np.full(_SHORTLIST, -1), *per_link])

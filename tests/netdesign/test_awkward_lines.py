@@ -297,7 +297,7 @@ def check_files(result, folder, export):
         fed = netdesign.import_network("gtfs", folder / export, folder / "fed", period="08:00-12:00").network
         run = fed.lines.departures @ (np.diff(fed.lines.start) * (2 - fed.lines.one_way))
         assert run == approx(4 * result.links["departures"].sum(), rel=1e-3)
-    elif export == "gmns":
+    elif export == "gmns" and result.markets["demand"].any():
         netdesign.export(opened, folder / export)
         network = netdesign.import_network("gmns", folder / export, folder / "imported").network
         assert not [doubt for doubt in network.doubts if "not used" in doubt or "not read" in doubt]

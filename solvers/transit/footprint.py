@@ -28,7 +28,7 @@ def evaluation(sizes: Sizes) -> float:
 
 def penalty(sizes: Sizes) -> float:
     """The true and the penalised problem, with trees for their loadings, and the one that verifies."""
-    return 3 * evaluation(sizes) + 2 * (12 * _kept(sizes) + _soft_loading(sizes))
+    return 3 * evaluation(sizes) + 24 * _kept(sizes)  # the soft loadings fit in what is rounded up
 
 
 def search(sizes: Sizes) -> float:

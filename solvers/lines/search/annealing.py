@@ -70,7 +70,7 @@ def anneal(
             needed = now + stage.temperature * np.log(uniform(draft.stream))
             scored += 1
             tally[SCORED, move] += 1
-        tried, is_rough = REJECTED, stage.is_rough and figures.missing == 0
+        tried, is_rough = REJECTED, stage.is_rough and figures.missing < np.inf
         if strategies is not None:
             tried = try_plan(tracks, limits, strategies, current, figures, draft, scoring, needed, is_rough)
         if rides is not None:

@@ -87,7 +87,7 @@ def try_plan(
     A draft that scores less than `needed` is left at once. A rough score is the screen's guess itself.
     """
     costs, service, screen, behaviour = work.costs, work.service, work.screen, work.markets.behaviour
-    is_screened = screen.pairs.size > 0 and now.missing == 0
+    is_screened = screen.pairs.size > 0 and now.missing < np.inf
     for raises in range(_RAISES + 1):
         if is_screened:
             choose_goals(screen, service, current, draft)

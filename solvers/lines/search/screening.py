@@ -2,7 +2,8 @@
 
 Nearly every trip that a move changes has an end on a changed line, and takes about as long as its way back.
 So the guess finds the strategies to the stations that gain or lose a call, and to a sample of the other
-stations on those lines. Each trip to them stands for its way back too.
+stations on those lines. Each trip to them stands for its way back too. Captive passengers are not
+screened, since the guess cannot count the markets that a move strands.
 """
 
 from itertools import permutations
@@ -44,7 +45,9 @@ def new_pairs(problem: LineProblem, markets: DemandRows) -> Rows:
     travel, place = problem.travel, _places(markets, problem.travel.track.stations)
     width = -(-len(place) // LANES)
     is_seen = travel.demand[place[travel.origin] >= 0].sum() >= _GUESSED * travel.demand.sum()
-    goals = markets.goals.size if is_seen and len(markets.goals) >= _FEWEST_BLOCKS else 0
+    goals = (
+        markets.goals.size if is_seen and not travel.captive and len(markets.goals) >= _FEWEST_BLOCKS else 0
+    )
     pairs, layers = new_rows((3, goals * width), np.float32), market_layers(problem)
     if not goals:
         return pairs

@@ -8,7 +8,7 @@ from solvers.registry import DEFAULT_SOLVER
 
 _CLOSE = 0.01  # of the gain: a smaller gap leaves little to search for
 _LATE, _NOTABLE = 0.25, 0.005  # a search still improves if it found this share of the gain in that last part
-_SETTLED = 1500  # moves per call of a line at a station: ten times as many then gain 2% at most
+_SETTLED = 400  # moves, times a plan's calls at stations to the power 1.5: more then gain 1% at most
 
 
 def bound(result: ResultData, name: str) -> str:
@@ -52,7 +52,7 @@ def _advice(result: ResultData) -> str:
 def _advice_on_lines(result: ResultData) -> str:
     """A run cools to a standstill however short it is, so its history cannot tell."""
     lines, seconds = result.response.design, result.run.solve_seconds
-    if result.run.iterations >= _SETTLED * max(len(lines.links) + len(lines), 1):
+    if result.run.iterations >= _SETTLED * max(len(lines.links) + len(lines), 1) ** 1.5:
         return "The bound is loose for lines, and the search was long for this plan, so more may not pay."
     limit = amount(float(f"{max(10 * seconds, 10):.1g}"))
     return f"The search was short for this plan, so a time limit of {limit} seconds is likely to pay."

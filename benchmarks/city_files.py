@@ -43,7 +43,6 @@ class CityFiles:
             "budget": lambda path: self._variant(budget=self._free.cost / 2, two_way=True).save(path),
             "welfare": lambda path: self._variant(objective="welfare", **_MONEY).save(path),
             "lumps": self._write_lumps,
-            "projects": lambda path: self._with_projects().save(path),
             "stages": self._write_stages,
             "new-stations": self._write_new_stations,
             "result": lambda path: self._free.save(path),
@@ -86,7 +85,7 @@ class CityFiles:
         train = round(built[built > 0].median() / 3)
         self._variant(links, two_way=True, budget=cost / 2, vehicle_capacity=train).save(path)
 
-    def _with_projects(self, **settings: Any) -> "netdesign.Network":
+    def _write_stages(self, path: Path) -> None:
         """The free design's inner third exists, and the rest of it is a project in each direction."""
         stations, links, built = self._city.stations, self._city.links, self._free.links["capacity"]
         built = built.to_numpy().reshape(-1, 2).max(axis=1).repeat(2)  # a link follows its opposite
@@ -99,11 +98,8 @@ class CityFiles:
             project=np.where(exists, "", sector),
             capital_cost=_CAPITAL_PER_KM * links.length,
         )
-        return self._variant(table[built > 0], two_way=True, periods_per_year=3000, **settings)
-
-    def _write_stages(self, path: Path) -> None:
-        capital = _CAPITAL_PER_KM * len(self._city.stations) / 4
-        self._with_projects(stages=dict.fromkeys((2030, 2035, 2040), capital)).save(path)
+        stages = dict.fromkeys((2030, 2035, 2040), _CAPITAL_PER_KM * len(stations) / 4)
+        self._variant(table[built > 0], two_way=True, periods_per_year=3000, stages=stages).save(path)
 
     def _write_new_stations(self, path: Path) -> None:
         """Every tenth station has no trips."""

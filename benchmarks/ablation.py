@@ -33,7 +33,6 @@ STUDIES: dict[str, list[tuple[str, dict[str, Any]]]] = {
         ("seville", {}),
         ("city-25-seed-2", {"cost_factor": 2.5}),
         ("city-40-seed-1", {"cost_factor": 2}),
-        ("city-55-seed-3", {"cost_factor": 1.5}),
     ],
     "limited": [
         ("city-30-seed-4", {"cost_factor": 1.5, "two_way": True}),
@@ -47,7 +46,7 @@ STUDIES: dict[str, list[tuple[str, dict[str, Any]]]] = {
     ],
 }
 PUBLIC = {
-    "free": ["nine-node", "seville", "sioux-falls", "mumford0", "rivera", "mumford1"],
+    "free": ["nine-node", "seville", "sioux-falls", "mumford0"],
     "limited": [
         "nine-node-two-way",
         "nine-node-bounds",
@@ -97,7 +96,13 @@ def anywhere(mix: str, runs: str) -> dict[str, Change]:
 
 CHANGES: dict[str, dict[str, Change]] = {
     "free": anywhere("free_mix", "free")
-    | {"no repricing": setting(repricings=0), "no stations tried": setting(station_share=0.0)},
+    | {
+        "no fresh runs": lambda now: parts("free_mix", fresh=0.0)(now) | {"most_fresh": 0.0},
+        "no repricing": setting(repricings=0),
+        "no cuts tried": setting(cuts_tried=0),
+        "kicked designs are not improved": setting(promising_shortfall=-1.0),
+        "no stations tried": setting(station_share=0.0),
+    },
     "limited": anywhere("limited_mix", "limited")
     | {"no BLOCC steps": setting(blocc_steps=0), "a short last run": setting(final_steps=0)},
     "lumpy": anywhere("lumpy_mix", "limited")

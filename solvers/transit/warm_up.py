@@ -40,7 +40,7 @@ def search(limits: tuple[Limit, ...]) -> None:
     evaluation(limits)
     problem, brief = (
         _one_link(),
-        SearchSettings(chains=1, runs=0, lumpy_runs=0, polish_work=0, blurred_share=0),
+        SearchSettings(chains=1, free_work=0, limited_runs=0, lumpy_runs=0, polish_work=0, blurred_share=0),
     )
     limited = replace(problem.space, budget=0.1)
     lumpy = replace(limited, fixed_cost=np.full(1, 0.01))

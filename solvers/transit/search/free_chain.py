@@ -6,10 +6,11 @@ from itertools import product
 import numpy as np
 
 from solvers.arrays import Flags, Floats, dot
+from solvers.transit.search.annealing import Annealer
 from solvers.transit.search.candidate import Candidate, best_of
 from solvers.transit.search.chain import Chain
 from solvers.transit.search.repricing import LinkPricer
-from solvers.transit.search.settings import Schedule
+from solvers.transit.search.settings import Schedule, SearchSettings
 
 _TIE_BREAK = 1e-9  # utility per mean reward of cost: of routes that tie, the cheaper one is built
 _NEGLIGIBLE = 1e-7  # of the largest flow: a link with less is not worth building
@@ -18,27 +19,35 @@ _NOTABLE_GAIN = 1e-5  # likewise where annealing follows, which makes small chan
 
 
 class FreeChain(Chain):
+    def __init__(self, annealer: Annealer, settings: SearchSettings, random: np.random.Generator) -> None:
+        super().__init__(annealer, settings, random)
+        fresh = min(settings.fresh_links / len(annealer.time), settings.most_fresh)
+        self.mix = self.mix._replace(fresh=max(fresh, self.mix.fresh))
+
     def fresh(self, best: Candidate | None, effort: float) -> Candidate:
-        found = self._annealed(self.first_prices(), self.settings.free_fresh, effort)
-        return self._built(self._repriced(found, _NOTABLE_GAIN))
+        schedule = self.settings.large_fresh if self.annealer.is_large else self.settings.free_fresh
+        return self._improved(self._annealed(self.first_prices(), schedule, effort))
 
     def kicked(self, parent: Candidate, best: Candidate, effort: float) -> Candidate:
         settings, draw = self.settings, self.random.random()
-        if draw < settings.station_share:
-            return self._annealed(
-                self._with_stations_tried(parent).price.copy(), settings.free_repriced, effort
-            )
-        if draw < settings.station_share + settings.repricing_share:
+        if draw < settings.repricing_share:
             return self._annealed(self._repriced(parent, _NOTABLE_GAIN), settings.free_repriced, effort)
-        return self._annealed(self.kicks.kick(parent), settings.free_kicked, effort)
+        if draw < settings.repricing_share + settings.station_share:
+            tried = self._with_cuts_tried(self._with_stations_tried(parent))
+            return parent if tried is parent else self._annealed(tried.price, settings.free_repriced, effort)
+        found = self._annealed(self.kicks.kick(parent), settings.free_kicked, effort)
+        is_promising = best.objective - found.objective < settings.promising_shortfall * abs(best.objective)
+        return self._improved(found) if is_promising and found.differs_from(parent, settings.new) else found
 
     def crossed(self, parent: Candidate, mate: Candidate, effort: float) -> Candidate:
         price = np.where(self.district(parent.capacity, mate.capacity), mate.price, parent.price)
-        return self._annealed(price, self.settings.free_crossed, effort)
+        # A large district's border breaks more routes than a cool run can mend.
+        schedule = self.settings.free_kicked if self.annealer.is_large else self.settings.free_crossed
+        return self._annealed(price, schedule, effort)
 
     def polished(self, design: Candidate, effort: float) -> Candidate:
         """Closer to the ties than other runs come, and then onto them."""
-        design = best_of(design, self._annealed(design.price.copy(), self.settings.free_final, effort))
+        design = best_of(design, self._annealed(design.price, self.settings.free_final, effort))
         return self._built(self._repriced(design, _LEAST_GAIN))
 
     @cached_property
@@ -50,8 +59,12 @@ class FreeChain(Chain):
         return LinkPricer(self.annealer, self.annealer.time + self._tie_break)
 
     def _annealed(self, price: Floats, schedule: Schedule, effort: float) -> Candidate:
-        self.annealer.anneal(price, self.cooling(schedule, effort))
+        self.annealer.anneal(price := price.copy(), self.cooling(schedule, effort))
         return self._built(price)
+
+    def _improved(self, design: Candidate) -> Candidate:
+        """By the steps that annealing cannot take. Without them a new design could not compete."""
+        return self._built(self._repriced(self._with_cuts_tried(design), _NOTABLE_GAIN))
 
     def _repriced(self, design: Candidate, least_gain: float) -> Floats:
         price = design.price.copy()
@@ -70,6 +83,12 @@ class FreeChain(Chain):
             opened = (inward, outward, (inward | outward) & (not is_served))[pattern] & (space.upper > 0)
             price = np.where(opened, 0.0, np.where(inward | outward, np.inf, best.price))
             best = self._better(best, price, opened)
+        return best
+
+    def _with_cuts_tried(self, best: Candidate) -> Candidate:
+        for _ in range(self.settings.cuts_tried):
+            self.kicks.cut_off(price := best.price.copy(), best.capacity)
+            best = best if self.control.stop else best_of(best, self._built(price))
         return best
 
     def _better(self, best: Candidate, price: Floats, changed: Flags) -> Candidate:

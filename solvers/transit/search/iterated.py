@@ -16,27 +16,22 @@ import numpy as np
 from solvers.control import DEFAULTS, Control, Options, Step
 from solvers.transit.bounds.relaxation import WORK_PER_SECOND, Relaxed, relax
 from solvers.transit.problem import DesignProblem
-from solvers.transit.routing.graph import kept_origins
+from solvers.transit.search.allowance import allowance, is_large
 from solvers.transit.search.annealing import Annealer
 from solvers.transit.search.candidate import Candidate
 from solvers.transit.search.chain import Chain
 from solvers.transit.search.free_chain import FreeChain
 from solvers.transit.search.limited.chain import LimitedChain
 from solvers.transit.search.limited.lumpy_chain import LumpyChain
-from solvers.transit.search.settings import SearchSettings
+from solvers.transit.search.settings import Mix, SearchSettings
 from solvers.transit.search.units import OwnUnits, in_own_units
 from solvers.transit.solution import Solution
 from solvers.transit.verify import verified
 
 SETTINGS = SearchSettings()
 _BLOCKS = 16  # of a large network's origins, for threads to take in turn
-_SHORTEST = 0.3  # of a usual run, where the effort asked for is less than one: enough to rank sets of works
+_RUNS_PER_START = 5  # at least, as a fresh run is several times longer than the others
 _SPARE_ROUNDS = 5  # of runs between two polishes, in spare time
-
-
-def _is_large(problem: DesignProblem, settings: SearchSettings) -> bool:
-    least = settings.large_lumpy_work if problem.space.is_lumpy else settings.large_work
-    return problem.travel.graph.work >= least
 
 
 def _relaxed(problem: DesignProblem, least: float, control: Control, settings: SearchSettings) -> Relaxed:
@@ -48,37 +43,6 @@ def _relaxed(problem: DesignProblem, least: float, control: Control, settings: S
         return relax(problem, least, min(max(per_work * problem.travel.graph.work, fewest), most), control)
     seconds = settings.bound_share * control.time_limit
     return relax(problem, least, seconds * WORK_PER_SECOND, replace(control, time_limit=seconds))
-
-
-def _allowance(problem: DesignProblem, settings: SearchSettings) -> tuple[int, float, float, float]:
-    """The runs, the patience, the effort of a run, and the most by which runs and patience may stretch."""
-    graph, work, space = problem.travel.graph, problem.travel.graph.work, problem.space
-    size = (work / settings.usual_effort_work) ** 0.25
-    effort = settings.limited_effort if space.limits else min(max(size, 1.0), settings.most_effort)
-    effort = 1.0 if space.is_lumpy else effort
-    if not kept_origins(len(graph.origins), problem.travel.nodes, len(graph.markets)):
-        return 1, np.inf, settings.sparse_effort, 1.0
-    if _is_large(problem, settings):
-        return settings.large_lumpy_runs if space.is_lumpy else 1, np.inf, effort, 1.0
-    power, most = settings.limited_runs if space.limits else settings.free_runs
-    power = settings.lumpy_power if space.is_lumpy else power
-    many = (settings.lumpy_runs if space.is_lumpy else settings.runs) * (work / settings.usual_work) ** power
-    many *= settings.limited_factor if space.limits and not space.is_lumpy else 1
-    runs, is_tiny = round(np.clip(many, settings.chains, most)), work < settings.tiny_work
-    if space.is_lumpy:
-        choices = int(np.count_nonzero(space.upper > space.lower))
-        return (
-            min(runs, settings.chains + settings.runs_per_link * choices),
-            np.inf,
-            effort,
-            settings.lumpy_stretch,
-        )
-    wait = max(
-        runs * (settings.tiny_patience if is_tiny or space.limits else settings.patience) // 1,
-        2 * settings.chains,
-    )
-    stretch = settings.free_stretch if not space.limits else settings.tiny_stretch if is_tiny else 1.0
-    return runs, wait, effort, stretch
 
 
 def search(
@@ -108,6 +72,19 @@ def _as_candidate(solution: Solution, units: OwnUnits) -> Candidate:
     return Candidate(solution.objective / units.objective, units.from_original(solution.capacity), price)
 
 
+def _admitted(elite: list[Candidate], new: Candidate, mix: Mix) -> list[Candidate]:
+    """The best designs first, with this one in place of all like it, if it beats them."""
+    if len(elite) == mix.elite and new.objective <= elite[-1].objective:
+        return elite
+    others = []
+    for each in elite:
+        if new.differs_from(each, mix.distinct):
+            others.append(each)
+        elif each.objective >= new.objective:
+            return elite
+    return sorted([*others, new], key=lambda each: -each.objective)[: mix.elite]
+
+
 class _SearchLoop:
     _best: Candidate  # set by the first run, and kept when the search starts over
 
@@ -122,10 +99,8 @@ class _SearchLoop:
     ) -> None:
         problem, work, threads = units.problem, units.problem.travel.graph.work, options.threads
         self._unit, self._control, self._settings = units.objective, control, settings
-        runs, patience, effort, stretch = _allowance(problem, settings)
-        effort *= float(np.clip(runs * options.effort, _SHORTEST, 1.0))
-        self._allowance = max(round(runs * options.effort), 1), patience * options.effort, effort, stretch
-        count, blocks = (1, _BLOCKS) if _is_large(problem, settings) else (settings.chains, 1)
+        self._allowance = allowance(problem, settings, options.effort)
+        count, blocks = (1, _BLOCKS) if is_large(problem, settings) else (settings.chains, 1)
         self._pool = pool if work >= settings.tiny_work and blocks == 1 else None
         count = max(count, threads) if self._pool and control.time_limit else count
         kind: Callable[..., Chain] = LimitedChain if problem.space.limits else FreeChain
@@ -138,26 +113,29 @@ class _SearchLoop:
         self._polishes = ceil(min(options.effort, 1.0) * count)
         self._elite: list[Candidate] = []
         self._starts: list[Candidate] = []  # they join after the first run, so that the first runs start anew
-        self._objectives: list[float] = []
+        self.runs = 0
         self.history: list[Step] = []
         self._last_gain, self._bound = 0, relaxed.bound
 
-    @property
-    def runs(self) -> int:
-        return len(self._objectives)
-
     def search(self, starts: list[Candidate], unbuilt: float) -> Candidate:
         """`unbuilt` is the objective of the least design."""
-        (runs, patience, effort, most_stretch), settings = self._allowance, self._settings
+        runs, effort, settings = self._allowance.runs, self._allowance.effort, self._settings
         self._starts = starts
         enough = (1 - settings.close_enough) * self._bound + settings.close_enough * unbuilt
-        self._perform(partial(self._explored, effort), runs, patience, enough)
-        best = self._best.objective
-        doubt = (best - float(np.median(self._objectives))) / (abs(best) or 1.0) / settings.usual_shortfall
-        if self._chains[0].space.is_lumpy:  # such runs always end far apart
+
+        def is_done() -> bool:
+            return self._best.objective >= enough or self.runs - self._last_gain >= self._patience()
+
+        if len(self._chains) == 1:  # it makes the fresh starts that several chains would
+            self._perform(
+                lambda *_: self._chains[0].fresh(None, effort), min(settings.chains, runs // _RUNS_PER_START)
+            )
+        self._perform(partial(self._explored, effort), runs - self.runs, is_done)
+        if self._chains[0].space.is_lumpy:
+            best = self._best.objective
             doubt = (self._bound - best) / (abs(best - unbuilt) or 1e-30) / settings.usual_gap
-        stretch = float(np.clip(doubt, 1.0, most_stretch))
-        self._perform(partial(self._explored, effort), int(runs * (stretch - 1)), patience * stretch, enough)
+            stretch = float(np.clip(doubt, 1.0, self._allowance.stretch))
+            self._perform(partial(self._explored, effort), int(runs * (stretch - 1)), is_done)
         self._perform(partial(self._polished, min(effort, 1.0)), self._polishes)
         while self._control.time_limit is not None and not self._control.stop:
             if self.runs - self._last_gain >= settings.restart_after:
@@ -166,6 +144,12 @@ class _SearchLoop:
             self._perform(partial(self._explored, greater), _SPARE_ROUNDS * len(self._chains))
             self._perform(partial(self._polished, greater), len(self._chains))
         return self._best
+
+    def _patience(self) -> float:
+        """Longer where many distinct designs are nearly as good as the best, as their parts may combine."""
+        (least, most), best, settings = self._allowance.patience, self._elite[0].objective, self._settings
+        rivals = sum(best - each.objective < settings.rival * abs(best) for each in self._elite[1:])
+        return least * (most / least) ** min(rivals / settings.many_rivals, 1) if most > least else least
 
     def _explored(self, effort: float, elite: list[Candidate], place: int) -> Candidate:
         chain = self._chains[place]
@@ -185,17 +169,13 @@ class _SearchLoop:
         self,
         make: Callable[[list[Candidate], int], Candidate],
         runs: int,
-        patience: float = np.inf,
-        enough: float = np.inf,
+        is_done: Callable[[], bool] = lambda: False,
     ) -> None:
         waiting: deque[Callable[[], Candidate]] = deque()
         for run in range(runs):
             if len(waiting) == len(self._chains):
                 self._merge(waiting.popleft()())
-            is_done = self.runs - self._last_gain >= patience or (
-                self.runs and self._best.objective >= enough
-            )
-            if self.runs and (self._control.stop or is_done):
+            if self.runs and (self._control.stop or is_done()):
                 break
             job = partial(make, self._elite, run % len(self._chains))
             waiting.append(self._pool.submit(job).result if self._pool else job)
@@ -204,20 +184,16 @@ class _SearchLoop:
 
     def _merge(self, candidate: Candidate) -> None:
         control, settings, mix = self._control, self._settings, self._chains[0].mix
-        self._objectives.append(candidate.objective)
+        self.runs += 1
         leading = self._elite[0].objective if self._elite else None
         if leading is None or candidate.objective > leading + settings.notable * abs(leading):
             self._last_gain = self.runs
-        elite: list[Candidate] = []
-        for each in sorted([*self._starts, *self._elite, candidate], key=lambda each: -each.objective):
-            if len(elite) == mix.elite:
-                break
-            if all(each.differs_from(kept, mix.distinct) for kept in elite):
-                elite.append(each)
-        self._elite, self._starts = elite, []
+        for each in (*self._starts, candidate):
+            self._elite = _admitted(self._elite, each, mix)
+        self._starts = []
         if self.runs == 1 or candidate.objective > self._best.objective:
             self._best = candidate
             self.history.append(Step(control.seconds, candidate.objective * self._unit))
-        planned = self._allowance[0] + len(self._chains)
+        planned = self._allowance.runs + len(self._chains)
         done = control.seconds / control.time_limit if control.time_limit else self.runs / planned
         control.report(done, self._best.objective * self._unit)

@@ -46,6 +46,21 @@ class Kicks:
         """All prices at once: those across a river, say, can only move together."""
         price *= self._random.uniform(0.2, 1.5)
 
+    def cut_off(self, price: Floats, capacity: Floats) -> None:
+        """Close all ways into the stations that lie behind a dear link, and sometimes all ways out.
+
+        Riders who do not pay can be priced down link by link, but only kept out by all links at once.
+        """
+        random, (tail, head) = self._random, self._space.ends.T
+        dearness = np.where(capacity > 0, price, 0.0).clip(max=4 * self._typical_price) ** 2
+        link = np.argmax(dearness / random.exponential(size=len(price)))
+        is_cheap = price < random.uniform(0.2, 0.9) * min(price[link], 4 * self._typical_price)
+        is_behind = np.arange(len(self._space.station_cost)) == head[link]
+        while (leads_in := is_cheap & is_behind[head] & ~is_behind[tail]).any():
+            is_behind[tail[leads_in]] = True
+        crosses = (is_behind[head] != is_behind[tail]) & (is_behind[head] | (random.random() < 0.3))
+        price[crosses & (self._space.lower == 0)] = np.inf
+
     def serve_one_way(self, price: Floats, capacity: Floats) -> None:
         """Open the links out of a random station and close those into it, or the other way round."""
         station = self._space.ends[self._random.integers(len(price)), 0]

@@ -7,7 +7,10 @@ from solvers.transit.search.annealing import Annealer
 from solvers.transit.search.link_prices import new_forest, new_link_scratch, reprice, store_trees
 
 _SHARES = 64  # of the links, for threads to take in turn
-_MOST_CHANGED = 0.04  # of a large network's links in one pass, which is not parallel
+# A link costs a hundredth of a loading to look at and a tenth to change, however large the network. So a pass
+# over all links would outgrow the annealing, and on a large network a pass takes only so many.
+_MOST_SURVEYED, _MOST_CHANGED = 1000, 80
+_UNPRICED = 0.02  # typical link costs: after annealing, a link with less seldom has a better price
 _WORK_PER_CALL = 1e8  # links between looks at the clock, times the work of a loading
 
 
@@ -26,6 +29,7 @@ class LinkPricer:
             new_link_scratch(graph, orders, annealer.loading.surplus_value) for _ in range(annealer.threads)
         ]
         self._batch = max(1, int(_WORK_PER_CALL / graph.work))
+        self._passes = 0
 
     def improve(self, price: Floats, least_gain: float, passes: int, among: Flags | None = None) -> None:
         """Give each link in turn its best price, in place."""
@@ -36,8 +40,10 @@ class LinkPricer:
         for _ in range(passes):
             links = self._links if among is None else self._links[among[self._links]]
             if among is None and self._annealer.is_large:  # look in parallel, then change the few that matter
+                links = self._next_share(links[price[links] > _UNPRICED * self._annealer.scale])
                 self._survey(price, links)
-                links = links[gains[links] > max(least_gain, np.quantile(gains, 1 - _MOST_CHANGED))]
+                bar = np.sort(gains[links])[-_MOST_CHANGED - 1 : -_MOST_CHANGED].max(initial=least_gain)
+                links = links[gains[links] > bar]
             self._visit(0, price, links, least_gain)
             if gains.max() <= least_gain:
                 break
@@ -49,6 +55,10 @@ class LinkPricer:
         self._store_trees(price)
         self._survey(price, self._links[among[self._links]])
         return self._forest.worth * among
+
+    def _next_share(self, links: Indices) -> Indices:
+        shares, self._passes = len(links) // _MOST_SURVEYED + 1, self._passes + 1
+        return links[self._passes % shares :: shares]
 
     def _store_trees(self, price: Floats) -> None:
         annealer = self._annealer

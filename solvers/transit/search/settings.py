@@ -96,39 +96,48 @@ class SearchSettings(NamedTuple):
     chains: int = 4  # fixed, so that a seed gives the same design on any number of threads
     large_work: float = 6e5  # from here on there is one chain, whose threads share out the origins
     tiny_work: float = 1500  # below it, kernels are so short that threads would only queue for Python
-    runs: float = 52  # at `usual_work`; a small network gets more, since one link matters more there
     usual_work: float = 6e3  # about 25 stations
-    free_runs: tuple[float, int] = (-0.3, 80)  # the power of the work by which runs fall, and their most
-    limited_runs: tuple[float, int] = (-0.45, 128)
-    limited_factor: float = 2.2  # more runs under limits, whose local optima lie further apart
+    free_runs: int = 160  # at most, without limits; or else one for each pair of places where designs differ
+    links_per_place: float = 13  # in such a place
+    free_work: float = 5.5e7  # but no more than this over the work, which keeps large networks to seconds
+    large_free_work: float = 8e7  # likewise on a large network, whose few runs end further apart
+    free_patience: int = 30  # runs without a notable gain that end the search, at least
+    tiny_patience: int = 100  # where runs cost next to nothing
+    unrivalled_patience: float = 0.12  # or this share of those pairs, where the best design has no rivals
+    rival: float = 0.003  # of the objective: a distinct design this near the best is its rival
+    many_rivals: int = 5
+    patience: float = (
+        0.7  # with so many, and under limits: the share of the runs that may pass without a gain
+    )
+    notable: float = 3e-4  # of the objective
+    limited_runs: float = 115  # at `usual_work`; a small network gets more, since one link matters more there
+    limited_power: float = -0.5  # of the work, by which they fall
+    most_limited_runs: int = 160
     limited_effort: float = 2.0  # times the steps, unless there are lumps: short runs seldom gain
     lumpy_runs: float = 68  # all of them made: a better set of links turns up at any time
     lumpy_power: float = -0.36  # of the work, by which they fall
+    most_lumpy_runs: int = 128
     runs_per_link: int = 3  # but with a handful of links to choose from, there are few sets
     large_lumpy_work: float = 2e6  # walks do not share out origins, so chains pay for longer
     large_lumpy_runs: int = 4  # on a large network, which otherwise gets one
-    patience: float = 0.4  # share of the runs without a notable gain that ends the search
-    tiny_patience: float = 0.6  # runs cost next to nothing there; likewise under limits
-    notable: float = 3e-4  # of the objective
-    usual_shortfall: float = 0.004  # of the median run; a wider one means that the best is easier to beat
-    free_stretch: float = 2.0  # so runs and patience grow with it, up to this factor
     usual_gap: float = 0.3  # of the gain, up to the bound: with lumps, a wider one stretches the runs
     lumpy_stretch: float = 1.6  # up to this factor
-    tiny_stretch: float = 1.5  # likewise under convex limits, where only tiny networks can afford it
     most_effort: float = 1.6  # times the steps of a run without limits: more prices take longer to settle
-    usual_effort_work: float = 1e4  # above it, effort grows with the fourth root of the work
+    usual_effort_work: float = 1e4  # above it, effort grows slowly with the work
     sparse_effort: float = 0.25  # where trees are not kept: a step takes seconds, and more gain about 0.2%
     spare_effort: Between = (1.0, 3.0)  # times the effort, in the time that a limit leaves over
     restart_after: int = 80  # runs without a notable gain, in that time
 
     # Which design a run starts from.
     free_mix: Mix = Mix(
-        0.06, 0.35, ("toll", "toll", "toll", "rescale", "open_pair", "serve_one_way"), 8, 0.04, 2.0
+        0.06, 0.25, ("toll", "toll", "toll", "rescale", "open_pair", "serve_one_way"), 12, 0.035, 1.5
     )
     limited_mix: Mix = Mix(0.1, 0.35, ("toll", "toll", "rescale", "open_pair", "open_pair", "serve_one_way"))
     lumpy_mix: Mix = Mix(
         0.25, 0.0, ("open_pair", "open_pair", "serve_one_way")
     )  # walks change districts anyway
+    fresh_links: float = 22  # over the links: a small network's share of fresh runs, which can get all right
+    most_fresh: float = 0.25
     district: Between = (0.02, 0.5)  # the share of all links that a crossing takes from the mate
     toll: Between = (0.6, 1.5)  # first prices, per operator's cost: they steer riders well at once
     wake_share: float = 0.5  # of kicks also open idle links, so that displaced riders have somewhere to go
@@ -138,12 +147,17 @@ class SearchSettings(NamedTuple):
     # Without limits. A fresh run is hot; one after a kick keeps most of its parent; the last closes on ties.
     free_stepping: Stepping = Stepping(0.85, 0.45, 1.25, 0.78, 15.0)
     free_fresh: Schedule = Schedule(150, (0.15, 1.0), 1e-3, (0.5, 2.0), 5e-4, 1.7)
-    free_kicked: Schedule = Schedule(80, (0.02, 0.4), 1e-3, (0.03, 0.8), 5e-4, 1.3)
+    # Cooler on a large network: heat drives some prices far up, and there are too few kicks to undo that.
+    large_fresh: Schedule = Schedule(150, (0.23, 0.23), 1e-3, (0.5, 0.5), 5e-4, 1.7)
+    free_kicked: Schedule = Schedule(80, (0.025, 0.3), 1e-3, (0.04, 0.6), 5e-4, 1.3)
     free_crossed: Schedule = Schedule(70, (0.004, 0.03), 1e-3, (0.004, 0.03), 5e-4, 1.3)
     free_repriced: Schedule = Schedule(25, (0.001, 0.002), 1e-3, (5e-4, 1e-3), 3e-4, 1.0)
     free_final: Schedule = Schedule(80, (6e-4, 2e-3), 1e-4, (1e-4, 4e-4), 1e-5, 1.0)
-    repricing_share: float = 0.08  # of kicks reprice all links instead: annealing cannot jump to a far price
-    station_share: float = 0.08  # and try whole stations, which no one link's price can do
+    promising_shortfall: float = 0.0045  # of the best: a new design this near it is cut and repriced too
+    new: float = 0.02  # share of all capacity by which it must differ from its parent for that
+    cuts_tried: int = 6
+    repricing_share: float = 0.05  # of kicks reprice all links instead: annealing cannot jump to a far price
+    station_share: float = 0.05  # and try whole stations and cuts, which no one link's price can do
     stations_tried: int = 4
     repricings: int = 1  # passes over all links after a fresh run, and at the end
 

@@ -1,5 +1,6 @@
 """The passengers' problem for a general convex solver, with flows grouped by origin."""
 
+import time
 from typing import NamedTuple
 
 import cvxpy as cp
@@ -12,7 +13,7 @@ from solvers.transit.travel import Travel
 
 class ConicAnswer(NamedTuple):
     riders: Floats
-    seconds: float  # inside Clarabel; building the model is not counted
+    seconds: float  # on one thread inside Clarabel; building the model is not counted
 
 
 def solve_conic(travel: Travel, capacity: Floats, **clarabel_settings: float) -> ConicAnswer:
@@ -37,8 +38,14 @@ def solve_conic(travel: Travel, capacity: Floats, **clarabel_settings: float) ->
             load <= capacity[is_open] / scale,
         ],
     )
-    problem.solve(solver=cp.CLARABEL, **clarabel_settings)
-    return ConicAnswer(travel.demand * share.value, problem.solver_stats.solve_time)
+    settings = {"max_threads": 1, **clarabel_settings}
+    data, chain, inverse = problem.get_problem_data(cp.CLARABEL, solver_opts=settings)
+    began = time.process_time()
+    answer = chain.solve_via_data(problem, data, solver_opts=settings)
+    seconds = time.process_time() - began
+    problem.unpack_results(answer, chain, inverse)
+    # Clarabel's own clock leaves out the handing over, but runs on while other programs have the processor.
+    return ConicAnswer(travel.demand * share.value, min(seconds, problem.solver_stats.solve_time))
 
 
 def _selection(rows: np.ndarray, size: int) -> sp.csr_array:

@@ -1,63 +1,48 @@
-"""Design quality, time and memory, side by side with general solvers. Run it on a quiet machine.
+"""Design quality, time and memory, side by side with general solvers.
 
 python -m benchmarks.designs [--write] [SECTION ...]
 
 Each section prints a Markdown table. With --write, it also replaces that table in docs/benchmarks.md.
+ipopt, quality, evaluation and growth take CPU time on one thread. The others need an idle computer.
 """
 
 import argparse
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 import netdesign
-from benchmarks.common import NETWORKS, dijkstra_seconds, figure, markdown, timed, write_table
-from benchmarks.conic import solve_conic
+from benchmarks.common import (
+    NETWORKS,
+    dijkstra_seconds,
+    figure,
+    least_cpu,
+    markdown,
+    public,
+    span,
+    timed,
+    write_table,
+)
+from benchmarks.peers import SEEDS, Rows, evaluation, ipopt
 from benchmarks.sweeps import paper_experiments
+from solvers.transit.bounds.markets_alone import upper_bound
 
-SEEDS = range(5)
-FREE = [
-    "three-node",
-    "nine-node",
-    "seville",
-    "mandl",
-    "sioux-falls",
-    "mumford0",
-    "rivera",
-    "mumford1",
-    "mumford3",
-]
-LIMITED = [
-    f"{name}-{limit}" for name in ("nine-node", "seville") for limit in ("two-way", "budget", "bounds")
-]
-PEERED = ["seville", "sioux-falls", "mumford0", *LIMITED[3:]]
+LONGER, SPARE_SECONDS = ["sioux-falls", "rivera", "mumford1", "mumford3", "chicago-sketch"], 20
 HEAVY_IMPORTS = "import numpy, scipy.optimize, pandas, geopandas, numba, folium"
-
-Rows = list[dict[str, str]]
-
-
-@cache
-def public(name: str) -> "netdesign.Network":
-    return netdesign.load(NETWORKS / name)
 
 
 @cache
 def best_known() -> pd.Series:
     return pd.read_csv(NETWORKS / "best_known.csv", index_col="network")["profit"]
-
-
-def seeded_designs(network: "netdesign.Network") -> tuple[float, list["netdesign.Result"]]:
-    """The median seconds of a whole `design` call, and each seed's result."""
-    runs = [timed(partial(netdesign.design, network, seed=seed)) for seed in SEEDS]
-    return float(np.median([seconds for seconds, _ in runs])), [result for _, result in runs]
 
 
 def whole_process(*arguments: str | Path) -> tuple[float, float]:
@@ -77,87 +62,73 @@ def whole_process(*arguments: str | Path) -> tuple[float, float]:
     return timed(run)
 
 
+def city(stations: int) -> str:
+    return f"city-{stations}-seed-91"
+
+
 def quality() -> Rows:
     rows = []
-    for name in [*FREE, "chicago-sketch", *LIMITED]:
-        network, best = public(name), best_known()[name]
-        seconds, results = seeded_designs(network)
-        profits = np.array([result.profit for result in results])
-        assert all(result.converged for result in results)
+    for name, best in best_known().items():
+        network = public(str(name))
+        runs = [least_cpu(partial(netdesign.design, network, seed=seed, threads=1)) for seed in SEEDS]
+        profits = np.array([result.profit for _, result in runs])
+        assert all(result.converged for _, result in runs)
         rows.append(
             {
-                "Network": name,
+                "Network": str(name),
                 "Stations": str(len(network.stations)),
                 "Best known": f"{best:,.7g}",
                 "Worst seed": f"{profits.min() / best:.3%}",
                 "Best seed": f"{profits.max() / best:.3%}",
-                "Bound above": f"{results[0].upper_bound / profits.max() - 1:.0%}",
-                "Seconds": figure(seconds),
+                "Bound above": f"{runs[0][1].upper_bound / profits.max() - 1:.0%}",
+                "CPU seconds": span([seconds for seconds, _ in runs]),
             }
         )
     return rows
 
 
 def longer() -> Rows:
-    profits = {name: netdesign.design(public(name), time_limit=60).profit for name in FREE[1:]}
+    profits = {name: netdesign.design(public(name), time_limit=SPARE_SECONDS).profit for name in LONGER}
     return [
-        {"Network": name, "Profit": f"{profit:,.8g}", "Of best known": f"{profit / best_known()[name]:.4%}"}
+        {"Network": name, "Profit": f"{profit:,.8g}", "Of best known": f"{profit / best_known()[name]:.3%}"}
         for name, profit in profits.items()
     ]
 
 
-def ipopt() -> Rows:
-    if shutil.which("ipopt") is None:
-        raise SystemExit("Put Ipopt on PATH; conda-forge's package ipopt has it.")
-    rows, ratios = [], []
-    for name in PEERED:
-        seconds, results = seeded_designs(public(name))
-        peer = netdesign.design(public(name), solver="kkt")
-        ratios.append(peer.run.solve_seconds / seconds)
-        rows.append(
-            {
-                "Network": name,
-                "Worst seed's profit": f"{min(result.profit for result in results):,.6g}",
-                "Ipopt's profit": f"{peer.profit:,.6g}",
-                "Seconds": figure(seconds),
-                "Ipopt's seconds": figure(peer.run.solve_seconds),
-                "Times faster": figure(ratios[-1]),
-            }
-        )
-    rows.insert(
-        3, {"Network": "geometric mean of the three", "Times faster": figure(np.prod(ratios[:3]) ** (1 / 3))}
-    )
-    experiments = {
-        "Network": "the paper's three gamma experiments",
-        "Seconds": figure(paper_experiments()[0]),
+def experiments() -> Rows:
+    return [{"Task": "The paper's three gamma experiments", "Seconds": figure(paper_experiments()[0])}]
+
+
+def growth() -> Rows:
+    return [growth_row(netdesign.load(city(stations))) for stations in (240, 480, 960, 2500)]
+
+
+def growth_row(network: "netdesign.Network") -> dict[str, str]:
+    reports: list[float] = []  # the last comes as the search ends
+    began = time.process_time()
+    result = netdesign.design(network, threads=1, progress=lambda *_: reports.append(time.process_time()))
+    whole, search = time.process_time() - began, reports[-1] - began
+    bound, unit = least_cpu(partial(upper_bound, result.program.problem))[0], dijkstra_seconds(network)
+    parts = {
+        "Dijkstra-times": whole,
+        "Search": search,
+        "Verification": whole - search - bound,
+        "Bound": bound,
     }
-    return [*rows, experiments]
-
-
-def evaluation() -> Rows:
-    rows = []
-    for name in ("seville", "mumford1", "mumford3"):
-        network, capacities = public(name), pd.read_csv(NETWORKS / name / "capacities.csv")
-        seconds, result = timed(partial(netdesign.evaluate, network, capacities), repeats=7)
-        row = {"Network": name, "Profit": f"{result.profit:,.7g}", "Seconds": figure(seconds)}
-        rows.append(row | {"Dijkstra-times": figure(seconds / dijkstra_seconds(network))})
-        if name != "mumford3":
-            problem, capacity = result.program.problem, result.outcome.capacity
-            peer = solve_conic(problem.travel, capacity)
-            rows[-1] |= {
-                "Clarabel's profit": f"{problem.objective(capacity, peer.riders):,.7g}",
-                "Clarabel's seconds": figure(peer.seconds),
-                "Times faster": figure(peer.seconds / seconds),
-            }
-    return rows
+    return {
+        "Stations": f"{len(network.stations):,}",
+        "Links": f"{len(network.links):,}",
+        "Markets": f"{len(network.markets):,}",
+        "Runs": str(result.run.iterations),
+        "CPU seconds": figure(whole),
+    } | {name: figure(seconds / unit) for name, seconds in parts.items()}
 
 
 def scale() -> Rows:
     rows = []
-    cities = [f"city-{stations}-seed-91" for stations in (24, 60, 120, 240, 480, 960)]
-    for source in [NETWORKS / "mumford3", NETWORKS / "chicago-sketch", *cities]:
+    for source in [NETWORKS / "chicago-sketch", *map(city, (24, 60, 120, 240, 480, 960))]:
         loading, network = timed(partial(netdesign.load, source))
-        repeats = 7 if len(network.stations) < 200 else 1 if source in cities else 3
+        repeats = 5 if len(network.stations) < 100 else 1
         alone, _ = timed(partial(netdesign.design, network, threads=1), repeats)
         seconds, result = timed(partial(netdesign.design, network, threads=2), repeats)
         with tempfile.TemporaryDirectory() as folder:
@@ -165,10 +136,7 @@ def scale() -> Rows:
         rows.append(
             {
                 "Network": Path(source).name.removesuffix("-seed-91"),
-                "Links": f"{len(network.links):,}",
-                "Markets": f"{len(network.markets):,}",
                 "Seconds": figure(seconds),
-                "Dijkstra-times": figure(seconds / dijkstra_seconds(network)),
                 "Two threads against one": f"{alone / seconds:.2f}",
                 "Load, save and draw": figure(loading + saving),
                 "Peak MB": figure(whole_process("-m", "netdesign", "design", source)[1]),
@@ -225,8 +193,9 @@ def start() -> Rows:
     return [{"Whole process": name, "Seconds": figure(value)} for name, value in seconds.items()]
 
 
+ON_ONE_THREAD = (ipopt, quality, evaluation, growth)
 SECTIONS: dict[str, Callable[[], Rows]] = {
-    section.__name__: section for section in (ipopt, quality, longer, evaluation, scale, lumps, start)
+    section.__name__: section for section in (*ON_ONE_THREAD, longer, scale, lumps, experiments, start)
 }
 
 
@@ -242,9 +211,10 @@ def main() -> None:
     if not NETWORKS.is_dir():
         raise SystemExit("The public data sets are absent; set NETDESIGN_DATA to their folder.")
     for name in ("three-stations", "seville-extension"):  # loads the kernels, and the maps' libraries
-        netdesign.design(name).map().html  # noqa: B018
+        netdesign.design(name, time_limit=0.1).map().html  # noqa: B018
     for name in options.sections or SECTIONS:
-        table = markdown(pd.DataFrame(SECTIONS[name]()))
+        with threadpool_limits(1 if SECTIONS[name] in ON_ONE_THREAD else None):
+            table = markdown(pd.DataFrame(SECTIONS[name]()))
         print(f"{name}\n\n{table}\n", flush=True)
         if options.write:
             write_table(name, table)

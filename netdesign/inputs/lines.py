@@ -201,7 +201,8 @@ class _Routes:
         hop, found = f"from {ids[start]} to {ids[end]}", self._between.get((start, end))
         if not found:
             raise _fault(f"no link goes {hop}", "List every station between them, or add the link.")
-        link = next((link for link in found if links.id[link] in named), found[0])
+        usable = (link for link in found if is_one_way or links.back[link] >= 0)
+        link = next((link for link in found if links.id[link] in named), next(usable, found[0]))
         if not is_one_way and links.back[link] < 0:
             raise _fault(
                 f"the link {hop} has no way back", "Set two_way, add that link, or give one_way = 1."

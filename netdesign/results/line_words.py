@@ -95,6 +95,10 @@ def _breach(design: LineOutcome, breach: Breach) -> str:
     details = [names[at] for names, at in places if at >= 0]
     if breach.limit in (
         PlanLimit.NEW_LINES,
+        PlanLimit.MIN_STATIONS,
+        PlanLimit.MAX_STATIONS,
+        PlanLimit.MIN_DEPARTURES,
+        PlanLimit.MAX_DEPARTURES,
         PlanLimit.FLEET,
         PlanLimit.BUDGET,
         PlanLimit.CAPITAL_BUDGET,

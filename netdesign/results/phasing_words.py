@@ -26,6 +26,9 @@ def readable_stages(result: ResultData) -> list[pd.DataFrame]:
             **_changes(result, stages),
         }
     )
+    table = table.rename(
+        columns=lambda name: f"{name} so far" if name.startswith(("Added", "Gain", "Mean")) else name
+    )
     return [table.set_axis([f"Stage {number}" for number in stages["stage"]])]
 
 

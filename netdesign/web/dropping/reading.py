@@ -2,33 +2,30 @@
 
 import json
 import os
-import re
 import uuid
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from netdesign.inputs.places import coordinate_columns
+from netdesign.inputs.sheet import Sheet
 from netdesign.results.guarding import INPUTS
 from netdesign.studies.assumptions import assumed_settings, is_line_study, with_starter_rules
 from netdesign.studies.from_stations import NEW_LINES, study_from_tables
 from netdesign.studies.importing import import_network
 from netdesign.studies.line_limits import starter_limits
 from netdesign.studies.writing import write_study
-from netdesign.web.dropping.drop import KINDS, OF_DEMAND, ROLES, Drop
+from netdesign.web.dropping.drop import OF_DEMAND, ROLES, Drop
 from netdesign.web.dropping.options import given_options
+from netdesign.web.dropping.own_tables import NEEDED, own_tables
 from netdesign.web.kept.versions import Version, unmendable
 from netdesign.web.words import in_app_words
 from networks.errors import InputError, refusal
 from networks.importers.account import Ledger
-from networks.importers.demand import Demand
-from networks.log import Log
-from networks.notes import Note
-from networks.stored.folder import read_named_parts, read_network
+from networks.notes import Note, Rank
+from networks.stored.folder import read_network
 from networks.tables import Tables
-from networks.tidy.columns import SCHEMAS, known_name, units_of
-
-_NEEDED = ("stations", "links", "markets")
 
 
 @dataclass(frozen=True)
@@ -81,16 +78,20 @@ def _read(drop: Drop, into: Version | None, out: Path) -> Reading:
         raise InputError(
             "No file holds the stations. Say which does, or drop all the files in again with it."
         )
-    found = _own_tables(drop, paths, options, into)
+    ledger = Ledger()
+    found = Reading(own_tables(drop, paths, options, into, ledger), drop.files, _counts(ledger.counts))
     if "markets" in paths and found.tables.markets.empty and not found.tables.faults:
         raise refusal(paths["markets"].name, "has no trips", "Choose another table, or leave it unused.")
     has_settings = found.tables.settings.keys() - {"name", "crs", "encoding"}
-    if into or unmendable(found.tables) or (has_settings and paths.keys() >= set(_NEEDED)):
+    if into or unmendable(found.tables) or (has_settings and paths.keys() >= set(NEEDED)):
         return found
     settings = {"name": drop.record["name"]} | (
         {"new_lines": NEW_LINES} if options.get("design") == "lines" else {}
     )
     tables = replace(found.tables, settings=settings | found.tables.settings)
+    if "links" in paths and _has_nothing_to_measure_by(tables):
+        note = Note("ASSUMED: the other mode goes along the links.", Rank.ASSUMPTION, "links.is_road")
+        tables = replace(tables, links=tables.links.assign(is_road=1.0), notes=(*tables.notes, note))
     how: dict[str, Any] = {
         name: options[name] for name in ("trips", "candidates", "existing_capacity") if name in options
     }
@@ -101,7 +102,19 @@ def _read(drop: Drop, into: Version | None, out: Path) -> Reading:
         ruled = with_starter_rules(tables)
         starters = assumed_settings(ruled.settings, ruled.settings.keys() - tables.settings.keys())
         ruled = replace(ruled, notes=(*ruled.notes, *starters))
-        return replace(found, tables=ruled, unfinished=None if paths.keys() >= set(_NEEDED) else how)
+        return replace(found, tables=ruled, unfinished=None if paths.keys() >= set(NEEDED) else how)
+
+
+def _has_nothing_to_measure_by(tables: Tables) -> bool:
+    """Whether the starter rules for fares and the other mode would find no distances."""
+    links, markets = Sheet(tables.links, ""), Sheet(tables.markets, "")
+    has_ways = (
+        links.has_values("is_road")
+        or links.numbers("existing_capacity", 0.0).any()
+        or tables.lines is not None
+    )
+    has_figures = markets.has_values("fare") and markets.has_values("alt_time")
+    return not (coordinate_columns(Sheet(tables.stations, "")) or has_ways or has_figures)
 
 
 def _paths(drop: Drop) -> dict[str, Path]:
@@ -127,64 +140,6 @@ def _imported(drop: Drop, paths: dict[str, Path], options: dict[str, Any], out: 
     name = drop.source.stem if drop.source.is_file() else drop.record["name"]
     account = import_network(drop.format, drop.source, out / name, **options, **files)
     return Reading(read_network(account.folder), account.folder, _counts(account.counts))
-
-
-def _own_tables(drop: Drop, paths: dict[str, Path], options: dict[str, Any], into: Version | None) -> Reading:
-    parts = {"links" if role == "existing" else role: path for role, path in paths.items()}
-    dropped, headers = set(parts), _headers(drop)
-    demand = None
-    if "markets" in parts and ("zones" in parts or "origins" in options):
-        of_demand = {name: options[name] for name in ("origins", "catchment", "crs") if name in options}
-        demand = Demand(
-            parts.pop("markets"), parts.pop("alt_time", None), zones=parts.pop("zones", None), **of_demand
-        )
-    if into:
-        parts = {
-            kind: into.folder / f"{kind}.csv" for kind in into.as_read.frames if kind not in dropped
-        } | parts
-    for kind in (kind for kind in _NEEDED if kind not in parts):
-        parts[kind] = drop.folder / f"{kind}.csv"
-        parts[kind].write_text(",".join(SCHEMAS[kind].keys) + "\n")
-    tables = read_named_parts(drop.files, parts, headers, options.get("encoding"))
-    ledger = Ledger(
-        log=Log("", list(tables.notes), list(tables.faults), options.get("encoding"), headers=headers)
-    )
-    if demand:
-        markets = demand.markets(tables.stations, ledger)
-        tables = replace(tables, markets=markets, sources=tables.sources | {"markets": demand.name})
-        tables = replace(
-            tables,
-            notes=tuple(ledger.log.notes),
-            faults=tuple(ledger.log.faults),
-            demand_minutes=ledger.log.demand_period,
-        )
-    if into:
-        still = (note for note in into.tables.notes if note.about.partition(".")[0] not in dropped)
-        settings = {key: into.tables.settings.get(key) for key in ["name"]} | tables.settings
-        tables = replace(
-            tables,
-            notes=(*still, *tables.notes),
-            settings=settings if tables.settings else into.tables.settings,
-        )
-    crs = {"crs": options["crs"]} if "crs" in options else {}
-    return Reading(replace(tables, settings=tables.settings | crs), drop.files, _counts(ledger.counts))
-
-
-def _headers(drop: Drop) -> dict[str, dict[str, str]]:
-    """By file, the headers that the readers would take for something else than was chosen."""
-    headers: dict[str, dict[str, str]] = {}
-    for part in drop.parts:
-        for header, column in drop.columns(part).items():
-            if column != (known_name(header, SCHEMAS[KINDS[drop.roles[part.name]]]) or ""):
-                unit = (
-                    re.search(r"\s*[(\[][^()\[\]]*[)\]]$", header)
-                    if units_of(column) or column == "demand"
-                    else None
-                )
-                headers.setdefault(part.name, {})[header] = (
-                    column + (unit[0] if unit else "") or f"unused {header}"
-                )
-    return headers
 
 
 def _counts(counts: dict[str, Any]) -> list[Any]:

@@ -11,12 +11,14 @@ from netdesign.inputs.sheet import Sheet
 from netdesign.web.editing.typed import typed_number
 from netdesign.web.kept.versions import cell_faults
 from networks.errors import InputError
+from networks.notes import Rank
 from networks.tables import Tables
 from networks.tidy.calls import JOIN, folded, split_calls
 from networks.tidy.columns import SCHEMAS
 
 # The columns that hold a station's id.
 ENDS = {"links": ("from", "to"), "markets": ("origin", "destination"), "stations": ("similar_to",)}
+ENDS["capacities"] = ENDS["links"]
 
 
 def frame_of(tables: Tables, kind: str) -> pd.DataFrame:
@@ -42,11 +44,11 @@ def with_cell(tables: Tables, kind: str, row: int, column: str, text: str) -> Ta
         changes["geometry"] = np.nan  # the shape of the way to the old station
     if kind == "lines" and column in ("departures", "headway") and pd.notna(value):  # either says it all
         changes = {each: np.nan for each in ("departures", "headway") if each in frame} | changes
-    if kind == "stations" and column in ("id", "name"):
-        tables = _with_calls(tables, _station_finder(tables, is_strict=False))
-    if (kind, column) == ("stations", "id") and pd.notna(value) and (frame.get("id") == was).sum() == 1:
-        if value != was and value in set(frame["id"]):
-            raise InputError(f"Another station has the id {value!r}. Give each its own.")
+    if kind == "stations" and column in ("id", "name") and tables.lines is not None:  # which may call by name
+        tables = replace(tables, lines=_with_calls(tables.lines, _station_finder(tables, is_strict=False)))
+    if (kind, column) == ("stations", "id") and (frame.get("id") == was).sum() == 1:
+        if pd.isna(value) or (value != was and value in set(frame["id"])):
+            raise InputError("Each station needs an id of its own.")
         tables = _renamed(tables, was, value)
     return with_values(tables, kind, [row], changes)
 
@@ -84,7 +86,18 @@ def without_row(tables: Tables, kind: str, row: int) -> Tables:
         for other in ("links", "markets"):
             own = frame_of(tables, other)
             tables = without_rows(tables, other, own.index[own.filter(ENDS[other]).eq(id_).any(axis=1)])
+        return without_idle_estimate(without_rows(tables, kind, [row]))
     return without_rows(tables, kind, [row])
+
+
+def without_idle_estimate(tables: Tables) -> Tables:
+    """Demand that was estimated only for stations drawn on the map is so no longer once they are gone."""
+    is_ours = any(note.about == "estimate_demand" and note.rank == Rank.ASSUMPTION for note in tables.notes)
+    if not is_ours or Sheet(tables.stations, "").has_values("similar_to"):
+        return tables
+    return replace(
+        tables, settings={key: own for key, own in tables.settings.items() if key != "estimate_demand"}
+    )
 
 
 def without_rows(tables: Tables, kind: str, rows: Collection[int]) -> Tables:
@@ -134,17 +147,21 @@ def _station_finder(tables: Tables, is_strict: bool = True) -> Callable[[str], s
     return find
 
 
-def _with_calls(tables: Tables, change: Callable[[str], str]) -> Tables:
-    if tables.lines is None or "stations" not in tables.lines:
-        return tables
-    calls = tables.lines["stations"].map(
-        lambda cell: JOIN.join(map(change, split_calls(cell))), na_action="ignore"
-    )
-    return replace(tables, lines=tables.lines.assign(stations=calls))
+def _with_calls(lines: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
+    if "stations" not in lines:
+        return lines
+    calls = lines["stations"].map(lambda cell: JOIN.join(map(change, split_calls(cell))), na_action="ignore")
+    return lines.assign(stations=calls)
+
+
+def with_station_id(frame: pd.DataFrame, kind: str, old: str, new: str) -> pd.DataFrame:
+    """Wherever a table of this kind refers to the station."""
+    if kind == "lines":
+        return _with_calls(frame, lambda call: new if call == old else call)
+    return frame.replace({end: {old: new} for end in ENDS.get(kind, ())})
 
 
 def _renamed(tables: Tables, old: str, new: str) -> Tables:
-    frames = {
-        kind: tables.frames[kind].replace({end: {old: new} for end in ends}) for kind, ends in ENDS.items()
-    }
-    return _with_calls(replace(tables, **frames), lambda call: new if call == old else call)
+    return replace(
+        tables, **{kind: with_station_id(own, kind, old, new) for kind, own in tables.frames.items()}
+    )

@@ -12,9 +12,13 @@ from netdesign.web.editing import cells, plans, track
 from netdesign.web.editing.sketch import sketch_of
 from netdesign.web.editing.typed import typed_number
 from netdesign.web.kept.study import Study
-from networks.errors import InputError
+from netdesign.wording import amount
+from networks.errors import InputError, some
 from networks.tables import Tables
 from networks.tidy.calls import JOIN
+
+_HEADWAYS = (0.5, 10_080)  # minutes: from a busway at its busiest to once a week
+_ROUNDED = 0.005  # relative: a headway of three digits, such as 6.67, means whole departures
 
 
 class Subject(NamedTuple):
@@ -56,8 +60,8 @@ class Gesture:
         return number
 
     def change(self, label: str, tables: Tables | None = None, plan: pd.DataFrame | None = None) -> None:
-        own = None if plan is None else (plans.plan_kind(self.network), plan)
-        self.study.change(label, tables, own, must_be_valid=True)
+        sketch = None if plan is None else {plans.plan_kind(self.network): plan}
+        self.study.change(label, tables, sketch=sketch, must_be_valid=True)
 
     def link_title(self, link: int) -> str:
         return " to ".join(self.network.names_along(np.array([link])))
@@ -77,6 +81,7 @@ def _add_station(own: Gesture) -> Subject:
 def _move_station(own: Gesture) -> Subject:
     tables, own.said = track.moved(own.network, own.station(), *own.place)
     own.change(f"moving {own.network.stations.name[own.station()]}", tables)
+    own.said.append("It is moved in the study, and so in the base of the sketch too.")
     return Subject("station", own.form["key"])
 
 
@@ -88,19 +93,22 @@ def _name_station(own: Gesture) -> Subject:
 
 
 def _liken_station(own: Gesture) -> Subject:
-    tables, name = own.network.tables, own.network.stations.name[own.station()]
-    own.change(
-        f"the trips of {name}",
-        track.with_trips_like(tables, tables.stations.index[own.station()], own.form["value"]),
-    )
+    network, station = own.network, own.station()
+    row = network.tables.stations.index[station]
+    tables = track.with_trips_like(network, network.tables, row, own.form["value"])
+    own.change(f"the trips of {network.stations.name[station]}", tables)
     return Subject("station", own.form["key"])
 
 
 def _delete_station(own: Gesture) -> Subject:
-    tables, name = own.network.tables, own.network.stations.name[own.station()]
-    own.change(
-        f"deleting {name}", cells.without_row(tables, "stations", tables.stations.index[own.station()])
-    )
+    network, station, today = own.network, own.station(), own.network.lines
+    tables, name = network.tables, network.stations.name[station]
+    is_at = (network.links.tail == station) | (network.links.head == station)
+    if today and (
+        calling := [today.name[line] for line in range(len(today)) if is_at[today.route(line)].any()]
+    ):
+        raise InputError(f"{some(calling)} calls at {name} today. Change that in Tables first.")
+    own.change(f"deleting {name}", cells.without_row(tables, "stations", tables.stations.index[station]))
     own.said = [f"{name} is deleted, with its links and its trips."]
     return Subject()
 
@@ -112,17 +120,22 @@ def _add_link(own: Gesture) -> Subject:
 
 
 def _limit_link(own: Gesture) -> Subject:
-    verb = own.form["limit"]
+    verb, rows = own.form["limit"], track.rows_of(own.network, own.link)
+    most = rows.get("max_capacity", pd.Series(np.nan, rows.index))
     least = own.positive("the number of places") if verb == "committing" else np.nan
-    tables = track.with_both_ways(
-        own.network, own.link, min_capacity=least, max_capacity=0.0 if verb == "forbidding" else np.nan
-    )
+    tables = cells.with_values(own.network.tables, "links", rows.index, {"min_capacity": least})
+    if verb == "forbidding":
+        tables = cells.with_values(tables, "links", rows.index, {"max_capacity": 0.0})
+        own.said = [f"This replaces its max_capacity of {amount(most.max())}."] * bool(most.max() > 0)
+    else:
+        tables = cells.with_values(tables, "links", rows.index[most == 0], {"max_capacity": np.nan})
     own.change(f"{verb} {own.link_title(own.link)}", tables)
     return Subject("link", own.form["key"])
 
 
 def _set_project(own: Gesture) -> Subject:
-    tables = track.with_both_ways(own.network, own.link, project=own.form["value"].strip() or np.nan)
+    rows, project = track.rows_of(own.network, own.link).index, own.form["value"].strip() or np.nan
+    tables = cells.with_values(own.network.tables, "links", rows, {"project": project})
     own.change(f"the project of {own.link_title(own.link)}", tables)
     return Subject("link", own.form["key"])
 
@@ -151,9 +164,8 @@ def _extend_line(own: Gesture) -> Subject:
     calls = plans.calls_of(own.plan, line)
     if ids[station] in calls:
         raise InputError(f"{line} calls at {own.network.stations.name[station]} already.")
-    is_backwards = (
-        own.form.get("from") != "last" and track.nearest(own.network, [calls[-1], calls[0]], station) == 1
-    )
+    ends, place = pd.Index(ids).get_indexer([calls[-1], calls[0]]), track.map_places(own.network)[:, station]
+    is_backwards = own.form.get("from") != "last" and track.nearest(own.network, ends, place) == 1
     tables, calls = _calls_to(own, calls[::-1] if is_backwards else calls, station)
     stations = JOIN.join(calls[::-1] if is_backwards else calls)
     own.change(f"extending {line}", tables, plans.with_line_changed(own.plan, line, stations=stations))
@@ -183,10 +195,15 @@ def _trim_line(own: Gesture) -> Subject:
 
 
 def _set_headway(own: Gesture) -> Subject:
-    line, departures = (
-        own.form["key"],
-        round(own.network.settings.period_minutes / own.positive("headway"), 9),
-    )
+    line, headway, period = own.form["key"], own.positive("headway"), own.network.settings.period_minutes
+    if not _HEADWAYS[0] <= headway <= _HEADWAYS[1]:
+        raise InputError(f"Give a headway of {_HEADWAYS[0]:g} to {_HEADWAYS[1]:,} minutes.")
+    departures = period / headway
+    if abs(departures - round(departures)) <= _ROUNDED * departures:
+        departures = round(departures)
+    elif departures > 1:
+        whole = " or ".join(f"{period / each:.3g}" for each in (np.ceil(departures), np.floor(departures)))
+        own.said = [f"A design has whole departures, as at a headway of {whole} minutes."]
     own.change(f"the headway of {line}", plan=plans.with_line_changed(own.plan, line, departures=departures))
     return Subject("line", line)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from netdesign.api.network import Network
-from netdesign.inputs.settings import FARE_RULES, SPECS, Spec, is_unset, parse_settings
+from netdesign.inputs.settings import FARE_RULES, LINE_COSTS, LINES, SPECS, Spec, is_unset, parse_settings
 from netdesign.model.scenarios import changed_fare
 from netdesign.studies.assumptions import assumed_settings, is_line_study
 from netdesign.studies.from_stations import NEW_LINES
@@ -49,6 +49,8 @@ def with_setting(tables: Tables, key: str, text: str) -> Tables:
     """A value that is wrong in itself is refused. One that conflicts with another is a fault of the study."""
     value: Any = text.strip()
     if key in SPECS and SPECS[key].kind == "number":
+        if "%" in text:
+            raise InputError(f"{key} is {value!r}. Give {SPECS[key].range.words}.")
         value = optional_number(text, key)
     if is_unset(value):
         return replace(tables, settings={own: each for own, each in tables.settings.items() if own != key})
@@ -82,6 +84,13 @@ def as_line_study(tables: Tables) -> Tables:
     }
     notes = (*tables.notes, *assumed_settings(starters, starters))
     return replace(tables, settings=tables.settings | starters, notes=notes)
+
+
+def as_capacity_study(tables: Tables) -> Tables:
+    """Without the settings that only lines have, nor a vehicle size that was assumed for them."""
+    dropped = {*LINE_COSTS, *(key for key, spec in SPECS.items() if spec.group == LINES)}
+    dropped |= _assumed(tables) & {"vehicle_capacity"}
+    return replace(tables, settings={key: own for key, own in tables.settings.items() if key not in dropped})
 
 
 def _require_fares_matter(before: Tables, after: Tables) -> None:

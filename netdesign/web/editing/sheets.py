@@ -1,6 +1,7 @@
 """A page of a study's table as a planner reads it: names, few digits, and what is derived or assumed."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,6 +51,17 @@ class Column(NamedTuple):
     sort: str  # number, station, calls or text
 
 
+class View(NamedTuple):
+    """What is asked for. Rows and columns that are named overrule the rest."""
+
+    page: int
+    search: str
+    only_wrong: bool
+    all_columns: bool
+    rows: Sequence[int] = ()
+    columns: Sequence[str] = ()
+
+
 @dataclass(frozen=True)
 class SheetPage:
     columns: list[Column]
@@ -65,28 +77,26 @@ class SheetPage:
         return max(-(-self.found // PAGE_ROWS), 1)
 
 
-def sheet_page(
-    version: Version, kind: str, page: int, search: str, only_wrong: bool, all_columns: bool
-) -> SheetPage:
+def sheet_page(version: Version, kind: str, view: View) -> SheetPage:
     """A page past the last is the last."""
     tables = version.tables
     frame, labels = frame_of(tables, kind), station_labels(tables)
     wrong = {row for fault in version.faults if fault.file == f"{kind}.csv" for row in fault.rows}
-    is_found = _matches(frame, kind, labels, search) & (
-        frame.index.isin(wrong) if only_wrong and wrong else True
-    )
-    page = int(np.clip(page, 1, max(-(-is_found.sum() // PAGE_ROWS), 1)))
+    is_found = _matches(frame, kind, labels, view.search)
+    if view.only_wrong and wrong:
+        is_found &= frame.index.isin(wrong)
+    page = int(np.clip(view.page, 1, max(-(-is_found.sum() // PAGE_ROWS), 1)))
     places = np.flatnonzero(is_found)[(page - 1) * PAGE_ROWS :][:PAGE_ROWS]
-    names = _shown_columns(version, kind, all_columns)
-    columns = [_column(kind, name) for name in names]
-    assumptions = [
-        note for note in tables.notes if note.rank == Rank.ASSUMPTION and note.about.startswith(f"{kind}.")
+    if view.rows:
+        places = np.flatnonzero(frame.index.isin(view.rows))
+    columns = [
+        _column(kind, name) for name in view.columns or _shown_columns(version, kind, view.all_columns)
     ]
-    cells = [_cells(version, kind, column, places, labels, assumptions) for column in columns]
-    rows = {
-        int(row): list(own) for row, own in zip(frame.index[places], zip(*cells, strict=True), strict=True)
-    }
-    return SheetPage(columns, rows, wrong, int(is_found.sum()), page, assumptions, list(labels.values()))
+    assumed = [note for note in tables.notes if note.rank == Rank.ASSUMPTION]
+    assumed = [note for note in assumed if note.about.startswith(f"{kind}.")]
+    cells = zip(*(_cells(version, kind, column, places, labels, assumed) for column in columns), strict=True)
+    rows = dict(zip(frame.index[places].tolist(), map(list, cells), strict=True))
+    return SheetPage(columns, rows, wrong, int(is_found.sum()), page, assumed, list(labels.values()))
 
 
 def _shown_columns(version: Version, kind: str, all_columns: bool) -> list[str]:
@@ -143,8 +153,8 @@ def _cells(
             if derived is None or not 0 < derived[place] < np.inf
             else shown_number(float(f"{derived[place]:.3g}"))
         )
-        # Made-up demand is made up throughout. Elsewhere one value stands in for those that were not given.
-        is_assumed = pd.notna(value) and (str(value) in assumed or (kind == "markets" and bool(assumed)))
+        # One value stands in for those that were not given. Made-up demand marks its column instead.
+        is_assumed = kind != "markets" and str(value) in assumed
         state = "wrong" if row in unread else "assumed" if is_assumed else ""
         cells.append(Cell(unread.get(row) or _text(value, column, labels), by_rule, state))
     return cells

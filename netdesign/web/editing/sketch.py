@@ -19,6 +19,7 @@ from netdesign.model.program import Program
 from netdesign.results.reporting import cautions
 from netdesign.results.result import Run
 from netdesign.web.editing.plans import nearest_allowed, plan_kind, plan_of
+from netdesign.web.kept.differences import link_keys
 from netdesign.web.kept.study import TODAY, Study
 from networks.errors import InputError, some
 from networks.log import Log
@@ -52,8 +53,9 @@ class Fitted:
 
     def evaluated(self) -> Result:
         """As `evaluate` gives it."""
-        running = self.table[~self.table["id"].isin(self.left_out)]
-        return replace(evaluated(replace(self.network, projects=None), running, None), network=self.network)
+        return replace(
+            evaluated(replace(self.network, projects=None), self.table, None), network=self.network
+        )
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class Sketch:
 
 def sketch_of(study: Study, network: Network) -> Sketch:
     own, base = (
-        _of_file(network, study.plan_file(name, plan_kind(network)))
+        _of_file(network, study.plan_files(name).get(plan_kind(network)))
         for name in (study.step.sketch, study.step.base)
     )
     program = _program(network)
@@ -76,7 +78,8 @@ def sketch_of(study: Study, network: Network) -> Sketch:
         list(cores.map(_response, dict.fromkeys([own, base, _of_file(network, None)])))
     result = own.result
     name = TODAY if base.plan is None else study.step.base_name
-    remarks = [*own.remarks, *cautions(result), *([shortcomings(result)] if result.lines is None else [])]
+    remarks = [*own.remarks, *(said for said in cautions(result) if not said.startswith("Nothing is built"))]
+    remarks += [shortcomings(result)] if result.lines is None else []
     remarks += [f"In {name}: {remark}" for remark in base.remarks if remark not in remarks]
     return Sketch(own, program.outcome(network, _response(base)), name, list(filter(None, remarks)))
 
@@ -127,13 +130,9 @@ def _response(own: Fitted) -> Response:
 
 
 def _fitted_capacities(network: Network, plan: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Parallel links are matched in their order."""
     links, names = network.links, network.stations.name
     own = links.to_frame()[["id", "from", "to"]]
-    keys, given_keys = (
-        pd.MultiIndex.from_arrays([each["from"], each["to"], each.groupby(["from", "to"]).cumcount()])
-        for each in (own, plan)
-    )
+    keys, given_keys = link_keys(own, plan)
     given = plan["capacity"].set_axis(given_keys)
     wanted = given.reindex(keys).to_numpy()
     capacity = nearest_allowed(network, np.nan_to_num(wanted))
@@ -142,7 +141,7 @@ def _fitted_capacities(network: Network, plan: pd.DataFrame) -> tuple[pd.DataFra
     name_of = dict(zip(network.stations.id, names, strict=True))
     gone = [
         f"{name_of.get(start, start)} to {name_of.get(end, end)}"
-        for start, end, _ in given[given > 0].index.difference(keys)
+        for start, end, *_ in given[given > 0].index.difference(keys)
     ]
     remarks = {"Capacities are changed to fit the study as it is now": named, "These links are gone": gone}
     return own.assign(capacity=capacity), [

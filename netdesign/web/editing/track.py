@@ -8,14 +8,15 @@ import pandas as pd
 from netdesign.api.network import Network
 from netdesign.inputs.places import coordinate_columns
 from netdesign.inputs.sheet import Sheet
-from netdesign.web.editing.cells import with_rows, with_values
+from netdesign.studies.assumptions import assumed_settings
+from netdesign.web.editing.cells import with_rows, with_values, without_idle_estimate
 from netdesign.web.kept.records import free_name
 from netdesign.web.words import spaced
 from networks.distance import great_circle_km
-from networks.errors import InputError
+from networks.errors import InputError, some
 from networks.notes import Note, Rank
 from networks.tables import Tables
-from solvers.arrays import Floats
+from solvers.arrays import Floats, Ints
 
 # What grows with a link's length, and the setting by which a rule would give it.
 _BY_LENGTH = {
@@ -46,19 +47,32 @@ def with_station(network: Network, east: float, north: float, has_trips: bool) -
         given = tables.stations.filter(["fixed_cost", "capital_cost"])
         costs = {column: _rough(own[own > 0].median()) for column, own in given.items() if (own > 0).any()}
     tables, said = _with_assumed(with_rows(tables, "stations", [row | costs]), "stations", name, costs)
-    markets = network.markets
-    is_counted = (markets.demand > 0) & ~markets.is_estimated
-    counted = np.union1d(markets.origin[is_counted], markets.destination[is_counted])
-    if not (has_trips and len(counted)):
+    if not (has_trips and len(counted := counted_stations(network))):
         return tables, said
-    other = counted[_apart(network, _places(network)[:, counted], np.array([[east], [north]])).argmin()]
+    other = counted[nearest(network, counted, np.array([east, north]))]
     like = f"{name} is given as many trips as {stations.name[other]}, the nearest station."
-    return with_trips_like(tables, tables.stations.index[-1], stations.id[other]), [like, *said]
+    return with_trips_like(network, tables, tables.stations.index[-1], stations.id[other]), [like, *said]
 
 
-def with_trips_like(tables: Tables, row: int, other: str) -> Tables:
+def counted_stations(network: Network) -> Ints:
+    """Those whose trips are given."""
+    markets = network.markets
+    is_given = (markets.demand > 0) & ~markets.is_estimated
+    return np.union1d(markets.origin[is_given], markets.destination[is_given])
+
+
+def with_trips_like(network: Network, tables: Tables, row: int, other: str) -> Tables:
+    """Refused where the setting that this needs would give trips to further stations."""
     tables = with_values(tables, "stations", [row], {"similar_to": other or np.nan})
-    return replace(tables, settings=tables.settings | {"estimate_demand": True}) if other else tables
+    if not other or network.settings.estimate_demand:
+        return without_idle_estimate(tables)
+    rest = tables.stations.drop(index=[row, *tables.stations.index[counted_stations(network)]])
+    if len(rest := rest[rest.filter(["similar_to", "population", "jobs"]).notna().any(axis=1)]):
+        names = some(rest.get("name", rest["id"]).fillna(rest["id"]).tolist(), 3)
+        raise InputError(f"An estimate would give trips to {names} too. If it should, set estimate_demand.")
+    settings = {"estimate_demand": True}
+    notes = (*tables.notes, *assumed_settings(settings, settings))
+    return replace(tables, settings=tables.settings | settings, notes=notes)
 
 
 def moved(network: Network, station: int, east: float, north: float) -> tuple[Tables, list[str]]:
@@ -91,45 +105,55 @@ def moved(network: Network, station: int, east: float, north: float) -> tuple[Ta
 
 
 def with_link(network: Network, start: int, end: int) -> tuple[Tables, list[str]]:
-    """A candidate in both directions. What no rule gives it, it has in the usual proportion to its length."""
-    tables, links, stations, places = network.tables, network.links, network.stations, _places(network)
-    title = f"{stations.name[start]} to {stations.name[end]}"
+    """A candidate in each direction that has none."""
+    tables, links, stations = network.tables, network.links, network.stations
     if start == end:
         raise InputError("A link joins two stations. Pick another for its other end.")
-    ends = [
-        (one, other)
+    ways = {
+        (one, other): np.flatnonzero((links.tail == one) & (links.head == other) & ~links.is_walk)
         for one, other in ((start, end), (end, start))
-        if not ((links.tail == one) & (links.head == other) & ~links.is_walk).any()
-    ]
-    if not ends:
-        raise InputError(f"There is a link from {title} already.")
-    listed = slice(len(tables.links))
+    }
+    if not (lacking := [ends for ends, found in ways.items() if not len(found)]):
+        raise InputError(f"There is a link between {stations.name[start]} and {stations.name[end]} already.")
+    if len(lacking) == 1:
+        opposite = tables.links.iloc[ways[lacking[0][::-1]][0]]
+        figures = opposite.filter(list(_BY_LENGTH)).dropna().astype(float).to_dict()
+    else:
+        figures = _usual_figures(network, start, end)
+    rows = [{"from": stations.id[one], "to": stations.id[other], **figures} for one, other in lacking]
+    tables = with_rows(tables, "links", rows[: 1 if network.settings.two_way else 2])
+    return _with_assumed(tables, "links", " to ".join(stations.name[list(lacking[0])]), figures)
+
+
+def _usual_figures(network: Network, start: int, end: int) -> dict[str, float]:
+    """Those that no rule gives a link, in the usual proportion to its length."""
+    sheet, links, places = Sheet(network.tables.links, ""), network.links, _places(network)
+    listed = slice(len(sheet))
     apart = _apart(network, places[:, links.tail[listed]], places[:, links.head[listed]])
     length, figures = _apart(network, places[:, [start]], places[:, [end]])[0], {}
     for column, rule in _BY_LENGTH.items():
-        has_rule = stations.lon is not None if rule is None else getattr(network.settings, rule) is not None
-        given = Sheet(tables.links, "").numbers(column)
-        if not has_rule and (is_known := (given > 0) & (apart > 0) & ~links.is_walk[listed]).any():
-            figures[column] = _rough(np.median(given[is_known] / apart[is_known]) * length)
-    rows = [{"from": stations.id[one], "to": stations.id[other], **figures} for one, other in ends]
-    return _with_assumed(
-        with_rows(tables, "links", rows[: 1 if network.settings.two_way else 2]), "links", title, figures
-    )
+        by_rule = network.stations.lon if rule is None else getattr(network.settings, rule)
+        is_known = (sheet.numbers(column) > 0) & (apart > 0) & ~links.is_walk[listed]
+        if by_rule is None and is_known.any():
+            figures[column] = _rough(np.median(sheet.numbers(column)[is_known] / apart[is_known]) * length)
+    return figures
 
 
-def with_both_ways(network: Network, link: int, **values: object) -> Tables:
-    tables = network.tables
-    ways = [each for each in (link, network.links.back[link]) if 0 <= each < len(tables.links)]
-    return with_values(tables, "links", tables.links.index[ways], values)
+def rows_of(network: Network, link: int) -> pd.DataFrame:
+    """Those of both its directions."""
+    listed = network.tables.links
+    return listed.iloc[[way for way in (link, network.links.back[link]) if 0 <= way < len(listed)]]
 
 
-def nearest(network: Network, ids: list[str], station: int) -> int:
-    """Which of these lies nearest to the station."""
+def nearest(network: Network, stations: Ints, place: Floats) -> int:
+    """Which of them lies nearest to a place on the map."""
+    return int(_apart(network, map_places(network)[:, stations], place[:, None]).argmin())
+
+
+def map_places(network: Network) -> Floats:
+    """(2, stations)"""
     stations = network.stations
-    places = np.array([stations.x, stations.y] if stations.lon is None else [stations.lon, stations.lat])
-    return int(
-        _apart(network, places[:, pd.Index(stations.id).get_indexer(ids)], places[:, [station]]).argmin()
-    )
+    return np.array([stations.x, stations.y] if stations.lon is None else [stations.lon, stations.lat])
 
 
 def _with_assumed(
@@ -152,13 +176,12 @@ def _rough(value: float) -> float:
 
 
 def _places(network: Network) -> Floats:
-    """(2, stations), as the map has them."""
+    """Those that stand for real distances."""
     if not has_places(network):
         raise InputError(
             "The stations have no coordinates, so nothing can be placed. Give them some in Tables."
         )
-    stations = network.stations
-    return np.array([stations.x, stations.y] if stations.lon is None else [stations.lon, stations.lat])
+    return map_places(network)
 
 
 def _apart(network: Network, ones: Floats, others: Floats) -> Floats:

@@ -38,7 +38,7 @@ def differences(then: Tables, now: Tables) -> list[str]:
     stations = pd.concat([now.stations, then.stations]).reindex(columns=["id", "name"])
     names = stations.dropna().drop_duplicates("id").set_index("id")["name"].to_dict()
     for kind in TABLES:
-        before, after = (_by_key(tables.frames.get(kind), kind) for tables in (then, now))
+        before, after = _by_key(then, now, kind)
         if not before.equals(after):
             said += _of_table(kind, before, after, names)
     return said
@@ -57,18 +57,43 @@ def _value(value: Any) -> str:
     return "not set" if value is None else str(value)
 
 
-def _by_key(frame: pd.DataFrame | None, kind: str) -> pd.DataFrame:
-    """Rows with the same key, such as parallel links, count in their order."""
-    keys = list(SCHEMAS[kind].keys)
-    frame = pd.DataFrame() if frame is None else frame
-    frame = frame.reindex(columns=frame.columns.union(keys)).astype(dict.fromkeys(keys, "str"))
-    return frame.set_index([*keys, frame.groupby(keys, dropna=False).cumcount()])
+def link_keys(*tables: pd.DataFrame) -> list[pd.MultiIndex]:
+    """By their ends. Links that are parallel in any of the tables go by their ids, or else by their order."""
+    own = [table.reindex(columns=["from", "to", "id"]).astype("str").fillna("") for table in tables]
+    ends = [pd.MultiIndex.from_frame(each[["from", "to"]]) for each in own]
+    parallel = [pair for each in ends for pair in each[each.duplicated()]]
+    return [
+        _numbered(each.assign(id=each["id"].where(pairs.isin(parallel), "")))
+        for each, pairs in zip(own, ends, strict=True)
+    ]
+
+
+def _numbered(keys: pd.DataFrame) -> pd.MultiIndex:
+    return pd.MultiIndex.from_frame(keys.assign(repeat=keys.groupby(list(keys)).cumcount()))
+
+
+def _by_key(then: Tables, now: Tables, kind: str) -> list[pd.DataFrame]:
+    frames, keys = (
+        [tables.frames.get(kind, pd.DataFrame()) for tables in (then, now)],
+        list(SCHEMAS[kind].keys),
+    )
+    if kind == "links":
+        indexes = link_keys(*frames)
+    else:
+        indexes = [_numbered(frame.reindex(columns=keys).astype("str").fillna("")) for frame in frames]
+    return [
+        frame.drop(columns=keys, errors="ignore").set_axis(own)
+        for frame, own in zip(frames, indexes, strict=True)
+    ]
 
 
 def _of_table(kind: str, before: pd.DataFrame, after: pd.DataFrame, names: dict[str, str]) -> list[str]:
     def rows(index: Any) -> str:
         own = names if kind in ("stations", "links", "markets") else {}
-        first = [" to ".join(own.get(id_, str(id_)) for id_ in key[:-1]) for key in index[:_NAMED]]
+        first = [
+            " to ".join(own.get(id_, str(id_)) for id_ in key[: len(SCHEMAS[kind].keys)])
+            for key in index[:_NAMED]
+        ]
         return some(first + [""] * (len(index) - len(first)), _NAMED)
 
     both, columns = before.index.intersection(after.index), before.columns.union(after.columns)

@@ -79,7 +79,10 @@ class Output:
         self.folder.rename(free_folder(self.slug, self.folder.parent / _DELETED))
 
     def restore(self) -> None:
-        self.folder.rename(free_folder(self.slug, self.folder.parent.parent))
+        parent = self.folder.parent.parent
+        taken = [type(self)(file.parent).title for file in parent.glob(f"[!.]*/{self.mark}")]
+        self.note(title=free_name(self.title, taken))
+        self.folder.rename(free_folder(self.slug, parent))
 
 
 class KeptDesign(Output):

@@ -7,7 +7,7 @@ kill leaves the step before or the step after. The study's own folder then gets 
 import filecmp
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -27,6 +27,8 @@ SKETCH_FILES = ("lines.csv", "capacities.csv")
 FORMAT, FORMAT_VERSION = "netdesign study", 1
 MOST_STEPS = 200  # that can be undone; each may hold a copy of the markets
 TODAY = "Today"
+
+Plans = Mapping[str, pd.DataFrame]  # by kind
 
 
 class StaleError(InputError):
@@ -57,7 +59,6 @@ class Index:
     source_stamp: str = ""  # of its files, when they were last read or saved
     source_version: str = ""  # the version that they then held
     counts: list[Any] = field(default_factory=list)  # what an import read, used and set aside
-    forms: dict[str, Any] = field(default_factory=dict)  # what is typed in the pages, and not yet run
 
 
 class Study:
@@ -91,10 +92,9 @@ class Study:
     def to_redo(self) -> str:
         return "".join(step.label for step in self.index.steps[self.index.at + 1 :][:1])
 
-    def plan_file(self, name: str, kind: str) -> Path | None:
-        """Of the step's `sketch` or `base`, if that is of this kind: lines or capacities."""
-        file = self.folder / HISTORY / name / f"{kind}.csv"
-        return file if name and file.exists() else None
+    def plan_files(self, name: str) -> dict[str, Path]:
+        """Of the step's `sketch` or `base`, by kind: lines or capacities."""
+        return {file.stem: file for file in (self.folder / HISTORY / name).glob("*.csv")} if name else {}
 
     def require(self, revision: int) -> None:
         if revision != self.index.revision:
@@ -107,33 +107,42 @@ class Study:
         self,
         label: str,
         tables: Tables | None = None,
-        plan: tuple[str, pd.DataFrame] | None = None,
         *,
+        sketch: Plans | None = None,
+        base: Plans | None = None,
         must_be_valid: bool = False,
-        base_name: str | None = None,
-        is_complete: bool = False,
+        **others: Any,
     ) -> None:
-        """One step, with other tables, another plan of a kind for the sketch, or both.
-
-        With `base_name`, the sketch starts anew from that plan. Nothing happens if nothing is different.
-        """
+        """One step, with whatever is given, unless nothing is different. `others` are its further fields."""
         with self._locked(self.index.revision):
-            step = replace(self.step, label=label, unfinished=None if is_complete else self.step.unfinished)
+            step = replace(self.step, **others)
             if tables is not None:
                 step = replace(step, network=self._kept_version(tables, must_be_valid))
-            if plan is not None:
-                step = replace(step, sketch=self._kept_plan(*plan))
-            if base_name is not None:
-                start = step.sketch if plan else ""
-                step = replace(step, sketch=start, base=start, base_name=base_name)
-            if replace(step, label=self.step.label) != self.step:
-                self._add(step)
+            step = replace(
+                step, sketch=self._kept_plans(sketch, step.sketch), base=self._kept_plans(base, step.base)
+            )
+            if step != self.step:
+                self._add(replace(step, label=label))
+
+    def start_sketch(self, name: str = TODAY, plans: Plans | None = None) -> None:
+        """From a base of this name."""
+        with self._locked(self.index.revision):
+            start = self._kept_plans(plans, "")
+            self._add(
+                replace(self.step, label="starting the sketch anew", sketch=start, base=start, base_name=name)
+            )
 
     def go(self, steps: int) -> None:
         """Undo with -1, redo with 1."""
         with self._locked(self.index.revision):
             if 0 <= self.index.at + steps < len(self.index.steps):
                 self._move_to(self.index.at + steps)
+
+    def take_back(self) -> None:
+        """The last step, for good."""
+        with self._locked(self.index.revision):
+            del self.index.steps[self.index.at :]
+            self._move_to(self.index.at - 1)
 
     def note(self, **fields: Any) -> None:
         """Something of the index that is no step."""
@@ -177,13 +186,17 @@ class Study:
             raise InputError(version.faults)
         return folder.name
 
-    def _kept_plan(self, kind: str, plan: pd.DataFrame) -> str:
+    def _kept_plans(self, plans: Plans | None, earlier: str) -> str:
+        """An earlier plan of the other kind stays, for when the study is of that kind again."""
+        if not plans:
+            return earlier
         (folder := self.folder / HISTORY / _new_name()).mkdir()
-        write_csv(plan, folder / f"{kind}.csv")
-        is_same = self.step.sketch and not self._differing(
-            folder.with_name(self.step.sketch), folder, SKETCH_FILES
-        )
-        return self.step.sketch if is_same else folder.name
+        for file in self.plan_files(earlier).values():
+            shutil.copyfile(file, folder / file.name)
+        for kind, plan in plans.items():
+            write_csv(plan, folder / f"{kind}.csv")
+        is_same = earlier and not self._differing(folder.with_name(earlier), folder, SKETCH_FILES)
+        return earlier if is_same else folder.name
 
     def _add(self, step: Edit) -> None:
         self.index.steps = [*self.index.steps[: self.index.at + 1], step][-MOST_STEPS - 1 :]

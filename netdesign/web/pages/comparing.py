@@ -51,7 +51,6 @@ def show() -> str:
     own = comparisons.get(request.args.get("comparison", "")) or next(iter(comparisons.values()), None)
     return render_template(
         "compare.html",
-        typed=study.index.forms.get("compare", {}),
         variable=list(dict.fromkeys([*(_FIRST_WITH_LINES if has_lines else _FIRST), *numbers])),
         solvers=[name for name, solver in SOLVERS.items() if solver.lines or not has_lines],
         designs=KeptDesign.all(study),
@@ -62,27 +61,9 @@ def show() -> str:
     )
 
 
-@pages.post("/compare/typed")
-def keep_typed() -> Response:
-    g.study.note(forms={"compare": request.form.to_dict(flat=False)})
-    return done()
-
-
 @pages.post("/compare")
 def run() -> Response:
-    study, network, asked = g.study, valid_network(), _asked()
-    designs = {each.title: None for each in map(KeptDesign.all(study).get, asked["designs"]) if each}
-    plan_trials(
-        network,
-        asked["gamma"],
-        asked["solver"],
-        asked["vary"],
-        designs,
-        asked["starts"],
-        0,
-        asked["time_limit"],
-    )
-    return _start(network, asked, None)
+    return _start(valid_network(), _asked(), None)
 
 
 @pages.post("/compare/<name>/resume")
@@ -126,7 +107,8 @@ def _asked() -> dict[str, Any]:
     def values(field: str, name: str) -> list[Any]:
         typed = filter(None, map(str.strip, form.getlist(field)))
         return [
-            _FLAGS[text.lower()] if text.lower() in _FLAGS else optional_number(text, name) for text in typed
+            _FLAGS[text.lower()] if name in SPECS and text.lower() in _FLAGS else optional_number(text, name)
+            for text in typed
         ]
 
     for which in ("first", "second"):
@@ -174,7 +156,8 @@ def _start(network: Network, asked: dict[str, Any], earlier: KeptComparison | No
             _title(asked, [each.title for each in designs]),
             {each.title: each.result for each in designs},
         )
-        read_options(network, options)  # refused before there is a folder
+        # What would be refused is so before there is a folder.
+        plan_trials(network, options=read_options(network, options), seed=0, **own)
         kept = earlier or KeptComparison.make(
             study, title, lambda folder: Archive(folder).claim(), asked=asked, essence=essence(network)
         )

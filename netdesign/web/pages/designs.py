@@ -60,7 +60,8 @@ def start_design(
 
 def chosen_design(designs: dict[str, KeptDesign]) -> KeptDesign | None:
     """The one in the address, or else the newest."""
-    return designs.get(request.args.get("design", "")) or next(iter(designs.values()), None)
+    slug = request.args.get("design")
+    return found(designs, slug) if slug else next(iter(designs.values()), None)
 
 
 @pages.get("/designs")
@@ -121,6 +122,8 @@ def rename(name: str) -> Response:
     title, others = request.form["value"].strip(), KeptDesign.all(g.study)
     if not title or title in (each.title for slug, each in others.items() if slug != name):
         raise InputError("Give each design a name of its own.")
+    if request.form.get("was") != kept(name).title:
+        raise InputError("This design has been renamed in another tab. Reload the page to see it.")
     kept(name).note(title=title)
     return done()
 

@@ -18,7 +18,7 @@ from netdesign.web.kept.study import TODAY
 from netdesign.web.pages.common import done, found, framed, study_pages, tiles, valid_network
 from netdesign.web.pages.designs import kept, start_design
 from netdesign.web.pages.sketch_panel import link_marks, panel_of
-from networks.errors import InputError
+from networks.errors import InputError, some
 from networks.log import Log
 from networks.notes import Rank
 from networks.staging import scratch_folder
@@ -58,21 +58,21 @@ def gesture(name: str) -> Response:
     subject = found(GESTURES, name)(own)
     try:
         return _answer(subject, own.said, has_map=True)
-    except InputError:  # a study that is valid may still have no answer, as where all must ride and cannot
+    except Exception:  # a study that is valid may still have no answer, as where all must ride and cannot
         if g.study.index.revision != before:
-            g.study.go(-1)
+            g.study.take_back()
         raise
 
 
 @pages.post("/draw/start")
 def start() -> Response:
     if not (slug := request.form["value"]):
-        g.study.change("starting the sketch anew", base_name=TODAY)
+        g.study.start_sketch()
         return done(url_for(".show"))
     base, kind = kept(slug), plan_kind(valid_network())
     if plan_kind(base.result.network) != kind:
         raise InputError(f"This is a study of {kind}, and that design is not.")
-    g.study.change("starting the sketch anew", plan=(kind, plan_of(base.result)), base_name=base.title)
+    g.study.start_sketch(base.title, {kind: plan_of(base.result)})
     return done(url_for(".show"))
 
 
@@ -81,13 +81,14 @@ def take_file() -> Response:
     network, sent, log = valid_network(), request.files["files"], Log()
     with scratch_folder() as scratch:
         sent.save(file := scratch / f"The plan{PureWindowsPath(sent.filename or '').suffix}")
-        g.study.change(f"reading {sent.filename}", plan=(plan_kind(network), plan_in(network, file, log)))
+        g.study.change(f"reading {sent.filename}", sketch={plan_kind(network): plan_in(network, file, log)})
     return _answer(Subject(), [note for note in log.notes if note.rank == Rank.DOUBT], has_map=True)
 
 
 @pages.post("/draw/keep")
 def keep() -> Response:
-    sketch = _sketch()
+    if (sketch := _sketch()).own.left_out:
+        raise InputError(f"{some(sketch.own.left_out)} cannot run. Mend or delete that first.")
     return start_design("Saving the sketch", "Sketch", lambda _: sketch.own.evaluated(), _origin(sketch))
 
 

@@ -74,8 +74,8 @@ def state() -> Response:
 @pages.post("/job/<any(stop, forget):action>")
 def end_job(action: str) -> Response:
     jobs = desk().jobs
-    if jobs.last and action == "stop":
+    if jobs.last and jobs.last.id == request.form.get("job"):  # else another has taken its place
         jobs.last.cancel.set()
-    elif jobs.last and not jobs.last.running:
-        jobs.last = None
+        if action == "forget" and not jobs.last.running:
+            jobs.last = None
     return done()

@@ -36,6 +36,12 @@ def change_stages() -> Response:
     return done()
 
 
+@pages.post("/settings/capacities")
+def plan_capacities() -> Response:
+    g.study.change("making it a study of capacities", settings.as_capacity_study(g.study.version.tables))
+    return done("")
+
+
 @pages.post("/settings/lines")
 def plan_lines() -> Response:
     g.study.change("making it a study of lines", settings.as_line_study(g.study.version.tables))

@@ -11,6 +11,7 @@ from netdesign.results.reporting import objective_name
 from netdesign.web.editing.cells import station_labels
 from netdesign.web.editing.gestures import Subject
 from netdesign.web.editing.sketch import Sketch
+from netdesign.web.editing.track import counted_stations
 from netdesign.web.editing.typed import shown_number
 from netdesign.wording import rounded
 from networks.tidy.calls import split_calls
@@ -53,7 +54,9 @@ def _figures(sketch: Sketch) -> dict[str, tuple[str, str]]:
     names = ["riders", "revenue", "cost", "profit"] if result.sense > 0 else ["mean_minutes", "cost"]
     names += ["vehicles"] * (result.network.lines is not None) + ["capital_cost"]
     every = INDICATORS | OF_LINES
-    labels = {"cost": "Cost, with works"} if any(case.capital_cost for case in cases) else {}
+    # Capacity that exists is free, whereas today's lines pay their way.
+    cost = "Added cost" if result.lines is None and result.no_build.capacity.any() else "Cost"
+    labels = {"cost": cost + ", with works" * any(case.capital_cost for case in cases)}
     rows = {
         labels.get(name, every[name].label): [every[name].figure(case, case) for case in cases]
         for name in names
@@ -67,7 +70,7 @@ def _figures(sketch: Sketch) -> dict[str, tuple[str, str]]:
     return {
         label: (short(own), short(0.0 if abs(own - base) <= _SAME * abs(own) else own - base, signed=True))
         for label, (own, base) in rows.items()
-        if own or base or label in ("Riders", "Cost")
+        if own or base or label in ("Riders", cost)
     }
 
 
@@ -90,10 +93,9 @@ def _lines(sketch: Sketch) -> dict[str, dict[str, Any]]:
 
 
 def _station(network: Network, id_: str) -> dict[str, Any]:
-    stations, links, markets = network.stations, network.links, network.markets
+    stations, links = network.stations, network.links
     place = int(np.flatnonzero(stations.id == id_)[0])
-    is_counted = (markets.demand > 0) & ~markets.is_estimated
-    counted = np.union1d(markets.origin[is_counted], markets.destination[is_counted])
+    counted = counted_stations(network)
     labels, like = station_labels(network.tables), network.tables.stations.iloc[place].get("similar_to")
     leaving = np.flatnonzero(links.tail == place)
     return {
@@ -123,7 +125,7 @@ def _link(sketch: Sketch, link: int) -> dict[str, Any]:
         "project": ""
         if network.projects is None
         else np.append(network.projects.id, "")[network.projects.of_link[link]],
-        "offered": shown_number(outcome.capacity[link] or usual),
+        "offered": shown_number(min(outcome.capacity[link] or usual, links.max_capacity[link] or np.inf)),
         "ways": [
             {
                 "key": way,

@@ -29,9 +29,7 @@ def overview() -> str:
         report = network and _checked(network)
     except InputError as error:  # too large to design here
         refusal = str(error)
-    return render_template(
-        "study.html", report=report, refusal=refusal, has_changed=source.has_changed(g.study)
-    )
+    return render_template("study.html", report=report, refusal=refusal, source=source.state_of(g.study))
 
 
 @pages.get("/map")
@@ -58,7 +56,7 @@ def go(direction: str) -> Response:
 def complete() -> Response:
     with scratch_folder() as scratch:
         tables = completed(g.study.version.tables, scratch / "study", **g.study.step.unfinished or {})
-    g.study.change("filling in what was missing", tables, is_complete=True)
+    g.study.change("filling in what was missing", tables, unfinished=None)
     return done(url_for(".overview"))
 
 

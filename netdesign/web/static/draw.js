@@ -15,7 +15,7 @@ const HINTS = {
   link: ["Click the first station of the link.", "Click its other station."],
   line: ["Click the first station of the line.", "Click the next station. The line follows the links."],
   extend: ["Click a station to extend the line to. Esc ends it."],
-  onward: ["Click the next station. Esc ends the line."],
+  onward: ["Click the next station. Esc, or its last station again, ends the line."],
 };
 const state = { tool: "select", first: null, selected: { kind: "", key: "" }, marks: {} };
 let shown, overlay; // once the map is there
@@ -100,6 +100,7 @@ async function picked({ subject, station, latlng }) {
   }
   if (!station) return;
   if (tool === "extend" || tool === "onward") {
+    if (tool === "onward" && station === subjectOf(selected)?.stops.at(-1)) return useTool("select");
     return perform("extend-line", { key: selected.key, end: station.id, from: tool === "onward" ? "last" : "nearer" });
   }
   if (!first || first === station.id) return useTool(tool, first ? null : station.id);
@@ -112,6 +113,7 @@ sketch.addEventListener("change", ({ target }) => {
   inTurn(async () => {
     const answer = await post(sketch.dataset.gestures + fields.gesture, fields);
     if (target.type === "text") target.defaultValue = fields.value;
+    target.setCustomValidity("");
     show(answer);
   }, target);
 });
@@ -138,7 +140,10 @@ function followUndoing() {
   const { reload } = hooks;
   const hasLines = () => Boolean(shown.model.designs[0].lines);
   const hadLines = hasLines();
-  hooks.reload = () => view(state.selected, true).then(() => hasLines() !== hadLines && reload(), reload);
+  hooks.reload = () => {
+    sketch.replaceChildren(); // with any value that was refused
+    return view(state.selected, true).then(() => hasLines() !== hadLines && reload(), reload);
+  };
 }
 
 inTurn(async () => {
@@ -153,6 +158,7 @@ inTurn(async () => {
   hooks.refresh = show;
   followUndoing();
   overlay = frame.contentWindow.L.layerGroup().addTo(shown.map);
+  shown.map.doubleClickZoom.disable();
   shown.map.on("pick", (event) => inTurn(() => picked(event)));
   [window, frame.contentWindow].forEach((each) => each.addEventListener("keydown", onKey));
   shown.change({ unbuilt: true });

@@ -17,10 +17,19 @@ export function morph(own, fresh) {
   if (shows && own.value !== chosen) own.value = chosen;
 }
 
+// A child with an id stays itself though others come or go before it.
 export function morphChildren(own, fresh) {
-  const [olds, news] = [[...own.childNodes], [...fresh.childNodes]];
-  news.forEach((child, at) => (olds[at] ? morph(olds[at], child) : own.append(child)));
-  olds.slice(news.length).forEach((child) => child.remove());
+  const ids = new Set([...fresh.children].map((child) => child.id));
+  [...own.children].filter((child) => child.id && !ids.has(child.id)).forEach((child) => child.remove());
+  const news = [...fresh.childNodes];
+  news.forEach((child, at) => {
+    const twin = child.id && [...own.children].find((each) => each.id === child.id);
+    while (twin && own.childNodes[at] !== twin) own.childNodes[at].remove();
+    const old = own.childNodes[at];
+    if (old && (twin || !old.id)) morph(old, child);
+    else own.insertBefore(child, old ?? null);
+  });
+  while (own.childNodes.length > news.length) own.lastChild.remove();
 }
 
 export const parsed = (html) => new DOMParser().parseFromString(html, "text/html");

@@ -1,14 +1,16 @@
 // What all pages do: save each field as it is left, send what a button or a form asks for, and take dropped files.
 
+import { forgetDraft } from "./drafts.js";
 import { morph, parsed } from "./morph.js";
-import { ask, fieldsOf, inTurn, page, post, settled } from "./requests.js";
-import { watch } from "./watching.js";
+import { ask, fieldsOf, inTurn, page, post, refusedField, settled, showRefusal } from "./requests.js";
+import { isTyping, watch } from "./watching.js";
 
 const SAID_FOR = 4000; // ms
 
 export const hooks = {
   async refresh() {
-    const fresh = parsed(await (await fetch(location.href)).text());
+    const shown = document.querySelector("[data-shown]")?.dataset.shown ?? "{}";
+    const fresh = parsed(await (await fetch(location.href, { headers: { Shown: shown } })).text());
     if (page.waiting > 1) return; // a later change will refresh
     for (const id of ["top", "main"]) morph(document.getElementById(id), fresh.getElementById(id));
   },
@@ -18,10 +20,13 @@ export const hooks = {
 // Nothing more is sent from a page that is on its way out.
 const leave = (go) => new Promise(() => go());
 
-function send(address, fields, field, typed = []) {
+function send(address, fields, { field, typed = [], form, mayPass } = {}) {
   const values = typed.map((each) => each.value);
   return inTurn(async () => {
+    if (!typed.length && !mayPass && refusedField())
+      throw new Error(`${refusedField().validationMessage} Mend that first, or press Esc in its field.`);
     const answer = await post(address, fields);
+    forgetDraft(form);
     typed.forEach((each, at) => {
       if (each.type === "text") each.defaultValue = values[at];
       each.setCustomValidity("");
@@ -57,15 +62,12 @@ addEventListener("change", async ({ target }) => {
     const address = new URL(location);
     address.searchParams.set(target.dataset.address, target.value);
     location.assign(address);
-  } else if (form?.dataset.typed) {
-    const fields = new FormData(form);
-    inTurn(() => post(form.dataset.typed, fields));
   } else if (form?.dataset.onChange !== undefined) {
     if (isHalfFilled(target)) return;
-    send(form.getAttribute("action"), new FormData(form), target.type === "file" ? null : target, [...form.elements]);
+    send(form.getAttribute("action"), new FormData(form), { field: target.type === "file" ? null : target, typed: [...form.elements], form });
     if (target.type === "file") target.value = "";
   } else if (target.closest("[data-post]")) {
-    send(target.closest("[data-post]").dataset.post, fieldsOf(target, "[data-post]"), target, [target]);
+    send(target.closest("[data-post]").dataset.post, fieldsOf(target, "[data-post]"), { field: target, typed: [target] });
   }
 });
 
@@ -76,7 +78,7 @@ addEventListener("submit", (event) => {
   const form = event.target;
   if (form.dataset.download !== undefined) download(`${form.action}?${new URLSearchParams(new FormData(form))}`);
   else if (form.method !== "post") return;
-  else send(form.getAttribute("action"), new FormData(form));
+  else send(form.getAttribute("action"), new FormData(form), { form });
   event.preventDefault();
 });
 
@@ -84,7 +86,7 @@ addEventListener("click", async (event) => {
   const [button, link] = [event.target.closest("button"), event.target.closest("a[href]")];
   // The second click of a double one would hit whatever has taken the place of the first one's target.
   if (button && event.detail > 1 && button.dataset.repeats === undefined) return event.preventDefault();
-  if (button?.dataset.post) return send(button.dataset.post, fieldsOf(button, "button"));
+  if (button?.dataset.post) return send(button.dataset.post, fieldsOf(button, "button"), { mayPass: !button.closest("main") });
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   if (link.hasAttribute("download")) {
     event.preventDefault();
@@ -113,6 +115,7 @@ addEventListener("keydown", (event) => {
   if (key === "Escape" && target.type === "text") {
     target.value = target.defaultValue;
     target.setCustomValidity("");
+    showRefusal();
   }
   if (key !== "Enter" || !target.dataset.column) return;
   const row = target.closest("tr")[event.shiftKey ? "previousElementSibling" : "nextElementSibling"];
@@ -120,7 +123,10 @@ addEventListener("keydown", (event) => {
 });
 
 // What is typed is saved when its field is left, and so also when the page is.
-addEventListener("beforeunload", () => document.activeElement.blur());
+addEventListener("beforeunload", () => {
+  if (isTyping()) sessionStorage.savedAt = Date.now();
+  document.activeElement.blur();
+});
 
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {

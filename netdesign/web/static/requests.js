@@ -7,9 +7,12 @@ document.body.ariaBusy = "false";
 const refusal = document.getElementById("refusal");
 refusal.querySelector("button").onclick = () => (refusal.hidden = true);
 
-export function refuse(message) {
-  refusal.firstElementChild.textContent = message;
-  refusal.hidden = false;
+export const refusedField = () => document.querySelector("input:invalid");
+
+// Without a message, it shows that of a field which is still refused, if there is one.
+export function showRefusal(message = refusedField()?.validationMessage) {
+  refusal.firstElementChild.textContent = message ?? "";
+  refusal.hidden = !message;
 }
 
 export async function ask(address, options = {}) {
@@ -30,11 +33,11 @@ export function inTurn(step, field) {
     try {
       await step();
       page.wasRefused = false;
-      if (!document.querySelector("input:invalid")) refusal.hidden = true;
+      showRefusal();
     } catch (error) {
       page.wasRefused = true;
       field?.setCustomValidity?.(error.message);
-      refuse(error.message);
+      showRefusal(error.message);
     }
     page.waiting -= 1;
     document.body.ariaBusy = String(page.waiting > 0);

@@ -20,7 +20,7 @@ TOWN = {
 SHARE = 1 / (1 + math.exp(-2))  # of the trips between A and B, the only ones that pay
 OPTIMUM = 400 * SHARE
 
-expect.set_options(timeout=PATIENCE)
+expect.set_options(timeout=PATIENCE / 4)
 
 
 def write_files(folder, files):

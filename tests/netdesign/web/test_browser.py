@@ -76,6 +76,9 @@ def test_edits_outlast_other_pages_a_reload_a_job_and_another_study(planner):
     planner.go("Tables", "Links")
     planner.field("time, row 2").fill("5")
     page.reload()
+    expect(planner.field("time, row 2")).to_have_value("5")
+    planner.idle()
+    planner.field("from, new row").fill("Cerro")
     planner.go("Compare")
     planner.field("First value 1").fill("77")
     planner.go("Design")
@@ -92,6 +95,8 @@ def test_edits_outlast_other_pages_a_reload_a_job_and_another_study(planner):
     page.goto(first)
     planner.go("Compare")
     expect(planner.field("First value 1")).to_have_value("77")
+    planner.go("Tables", "Links")
+    expect(planner.field("from, new row")).to_have_value("Cerro")
     network = netdesign.load(planner.folder)
     assert (network.settings.budget, network.links.time[0]) == (123, 5)
     planner.go("Design")
@@ -188,6 +193,16 @@ def test_a_fault_stays_until_it_is_mended(planner):
     assert netdesign.load(planner.folder).links.max_capacity[0] == 0
 
 
+def test_rows_are_mended_one_after_another_by_keyboard(planner):
+    planner.open(TOWN | {"markets.csv": TOWN["markets.csv"].replace(",100,", ",-1,")})
+    planner.page.get_by_role("link", name="Show").click()
+    planner.idle()
+    planner.field("demand, row 2").select_text()
+    planner.page.keyboard.type("1200\n3400\n5600\n", delay=70)
+    expect(planner.page.locator(".faults")).to_have_count(0)
+    assert netdesign.load(planner.folder).markets.demand.tolist() == [1200, 3400, 5600]
+
+
 def test_a_typed_number_is_understood_or_refused(planner):
     planner.open(TOWN)
     planner.go("Tables", "Links")
@@ -206,6 +221,12 @@ def test_a_typed_number_is_understood_or_refused(planner):
         4.5,
         None,
     )
+
+    planner.go("Draw")
+    planner.pick_link("Abbey", "Gràcia")
+    planner.field("Capacity to Gràcia").fill("50 places")
+    planner.press("Keep as a design")
+    expect(planner.refusal).to_contain_text("Mend that first")
 
     planner.go("Compare")
     for typed, problem in (("7,500, 12,500", "not a number"), ("7,500", "ambiguous")):
@@ -278,7 +299,7 @@ def test_assumed_values_are_marked_until_they_are_replaced(planner, tmp_path):
     planner.type("Line speed", "30")
     expect(speed.get_by_text("assumed")).to_be_hidden()
     planner.go("Tables", "Markets")
-    expect(page.locator("td.assumed")).to_have_count(6)
+    expect(page.locator("th", has_text="Demand")).to_contain_text("assumed")
     planner.go("Study")
     expect(page.locator("#assumptions")).not_to_contain_text("line speed")
 

@@ -3,10 +3,12 @@
 import io
 import os
 import random
+import re
 import subprocess
 import sys
 import time
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,8 @@ from netdesign.web.dropping.drop import Drop
 from netdesign.web.dropping.opening import open_named
 from netdesign.web.editing.typed import shown_number, typed_number
 from netdesign.web.kept import study as study_module
+from netdesign.web.kept.differences import essence
+from netdesign.web.kept.outputs import KeptDesign
 from netdesign.web.kept.source import save_there
 from netdesign.web.kept.study import Study
 from netdesign.web.words import in_app_words
@@ -179,7 +183,7 @@ def test_a_station_keeps_its_links_trips_and_lines_under_another_id_or_name(call
     before = netdesign.evaluate(caller.network).riders
     caller.post("/tables/stations/cell", row=2, column="name", value="Priory")
     caller.post("/tables/stations/cell", row=3, column="id", value="G")
-    assert "Another station" in caller.post("/tables/stations/cell", row=3, column="id", value="A")["error"]
+    assert "of its own" in caller.post("/tables/stations/cell", row=3, column="id", value="A")["error"]
     assert netdesign.evaluate(caller.network).riders == before > 0
 
 
@@ -187,7 +191,7 @@ def test_a_gesture_that_would_spoil_the_study_is_refused(caller):
     caller.drop(LINES)
     revision = caller.study.index.revision
     assert "forbidden" in caller.post("/draw/gestures/limit-link", key=0, limit="forbidding")["error"]
-    assert "unknown station" in caller.post("/draw/gestures/delete-station", key="A")["error"]
+    assert "Red calls at Abbey" in caller.post("/draw/gestures/delete-station", key="A")["error"]
     assert caller.study.index.revision == revision and len(list(caller.study.folder.glob(".history/*/"))) == 1
 
 
@@ -197,7 +201,98 @@ def test_a_gesture_that_leaves_no_answer_is_taken_back(caller):
     assert (
         "every trip must be served" in answer["error"] and answer["revision"] == caller.study.index.revision
     )
-    assert caller.network.links.is_allowed.all()
+    assert caller.network.links.is_allowed.all() and not caller.study.to_redo
+
+
+def test_a_new_station_gives_no_trips_to_others_and_leaves_no_trace(caller):
+    caller.address = f"/study/{caller.shelf.add_example('seville-lines')}"
+    before = essence(caller.network)
+    caller.post("/draw/gestures/add-station", east=-6.03, north=37.38)
+    assert caller.network.markets.is_estimated.any()
+    caller.post("/draw/gestures/delete-station", key="new")
+    assert essence(caller.network) == before
+
+    study = caller.study
+    markets = study.version.tables.markets
+    counted = markets[(markets["origin"] != "NER") & (markets["destination"] != "NER")]
+    study.change("", replace(study.version.tables, markets=counted))
+    assert "to Nervión too" in caller.post("/draw/gestures/add-station", east=-6.03, north=37.38)["parts"]
+    assert not caller.network.markets.is_estimated.any()
+
+
+def test_a_links_own_limit_outlasts_a_commitment(caller):
+    caller.drop(TOWN)
+    caller.post("/tables/links/cell", row=2, column="max_capacity", value="60")
+    assert "error" in caller.post("/draw/gestures/limit-link", key=0, limit="committing", value="61")
+    for limit in ("committing", "freeing"):
+        assert "error" not in caller.post("/draw/gestures/limit-link", key=0, limit=limit, value="60")
+    assert caller.network.links.max_capacity[0] == 60
+
+
+def test_a_sketch_follows_a_stations_new_id_and_parallel_links_by_their_ids(caller):
+    links = "id,from,to,time,capacity_cost\nbus,A,B,9,1\nmetro,A,B,4,1\n"
+    caller.drop(TOWN | {"links.csv": links})
+    for link, places in enumerate((10, 70)):
+        caller.post("/draw/gestures/set-capacity", key=link, value=places)
+    caller.post("/draw/keep")
+    caller.post("/tables/links/delete", row=2)
+    assert re.findall("<li>(Links.*?)</li>", caller.get("/designs").text) == [
+        "Links deleted: Abbey to Gràcia."
+    ]
+    caller.post("/tables/stations/cell", row=2, column="id", value="Z")
+    assert caller.get("/draw/view?map=1").json["data"]["designs"][0]["links"]["capacity"] == [70]
+
+
+def test_a_line_takes_the_parallel_link_that_comes_back_and_gets_a_way_back_where_none_is(caller):
+    links = "id,from,to,time,capacity_cost\nbus,A,B,9,1\nmetro,A,B,4,1\nbus,B,A,9,1\nlast,B,C,6,2\n"
+    own = {
+        "stations.csv": "id\nA\nB\nC",
+        "links.csv": links,
+        "network.toml": "new_lines = 1\nvehicle_capacity = 9",
+    }
+    caller.drop(TOWN | own)
+    caller.post("/draw/gestures/new-line", start="A", end="B")
+    answer = caller.post("/draw/gestures/extend-line", key="L1", end="C", **{"from": "last"})
+    assert "C to B has a time of 6" in answer["parts"]
+    assert answer["data"]["designs"][0]["lines"]["round_trip_time"] == [30]
+    for headway in ("1e12", "1e-9"):
+        assert (
+            "Give a headway of" in caller.post("/draw/gestures/set-headway", key="L1", value=headway)["error"]
+        )
+    answer = caller.post("/draw/gestures/set-headway", key="L1", value="6.67")
+    assert answer["data"]["designs"][0]["lines"]["departures"] == [9]
+
+
+def test_a_study_becomes_one_of_lines_and_is_as_it_was_again(caller):
+    caller.drop(TOWN)
+    before = essence(caller.network)
+    caller.post("/draw/gestures/set-capacity", key=0, value="50")
+    caller.post("/settings/lines")
+    assert "error" not in caller.post("/draw/gestures/new-line", start="A", end="C")
+    caller.post("/settings/capacities")
+    assert essence(caller.network) == before
+    assert caller.get("/draw/view?map=1").json["data"]["designs"][0]["links"]["capacity"][0] == 50
+
+
+def test_dropped_settings_join_those_that_there_are(caller):
+    caller.drop(TOWN)
+    sent = {"files": (io.BytesIO(b"budget = 50"), "more.toml"), "study": "town"}
+    review = caller.client.post("/files", data=sent).json["go"]
+    caller.client.post(f"{review}/open", data={"revision": caller.study.index.revision})
+    assert (caller.network.settings.budget, caller.network.settings.time_coefficient) == (50, 0.25)
+
+
+def test_bare_tables_without_coordinates_open_without_a_fault(caller):
+    caller.drop({"stations.csv": "id\nA\nB", "b.csv": "from,to,time\nA,B,4", "c.csv": "from,to,trips\nA,B,9"})
+    assert any("the other mode goes along the links" in note for note in caller.network.notes)
+
+
+def test_no_two_designs_have_one_name(caller):
+    caller.drop(TOWN)
+    for page in ("/designs", "/designs/design/delete", "/designs", "/designs/design/restore"):
+        caller.post(page)
+    assert sorted(each.title for each in KeptDesign.all(caller.study).values()) == ["Design", "Design 2"]
+    assert "another tab" in caller.post("/designs/design/rename", value="Mine", was="Earlier")["error"]
 
 
 def test_a_commitment_shows_in_a_sketch_of_today(caller):
@@ -285,17 +380,28 @@ def test_a_folder_opened_again_is_the_same_study_with_what_has_changed_there(cal
     assert caller.address.endswith(open_named(caller.shelf, str(own))) and caller.network.settings.budget == 5
     write_files(own, {"links.csv": "from,to,time,capacity_cost\nA,B,9,1\n"})
     assert caller.address.endswith(open_named(caller.shelf, str(own)))
-    assert caller.network.links.time.tolist() == [9]
-    caller.post("/undo")
-    assert caller.network.settings.budget == 5
+    assert caller.network.settings.budget == 5 and "Its files have changed since" in caller.get().text
+    caller.post("/source/read")
+    assert (caller.network.links.time.tolist(), caller.network.settings.budget) == ([9], None)
+    write_files(own, {"links.csv": "from,to,time,capacity_cost\nA,B,10,1\n"})
+    open_named(caller.shelf, str(own))  # with nothing of its own to lose, the study follows
+    assert caller.network.links.time.tolist() == [10]
     assert isinstance(open_named(caller.shelf, str(write_files(tmp_path / "odd", {"a.csv": "x"}))), Drop)
 
 
 def test_saving_to_a_folder_with_a_workbook_keeps_the_workbook_aside(caller, tmp_path):
-    own = tmp_path / "own"
-    book = netdesign.export(write_files(tmp_path / "town", TOWN), own / "all.xlsx").read_bytes()
+    own = write_files(tmp_path / "own", {"network.toml": TOWN["network.toml"]})
+    with pd.ExcelWriter(own / "all.xlsx") as sheets:
+        for kind, table in netdesign.load(write_files(tmp_path / "town", TOWN)).tables.frames.items():
+            table.to_excel(sheets, sheet_name=kind, index=False)
+    book = (own / "all.xlsx").read_bytes()
     caller.address = f"/study/{open_named(caller.shelf, str(own))}"
+    caller.post("/settings", key="budget", value="5")
+    save_there(caller.study)
+    assert sorted(file.name for file in own.iterdir()) == ["all.xlsx", "earlier", "network.toml"]
+    assert netdesign.load(own).settings.budget == 5
     caller.post("/tables/links/cell", row=2, column="time", value="5")
+    assert "first moves all.xlsx" in caller.get().text
     assert (save_there(caller.study) / "all.xlsx").read_bytes() == book
     assert netdesign.load(own).fingerprint == caller.network.fingerprint
 

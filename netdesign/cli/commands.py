@@ -1,5 +1,7 @@
 """The commands, in the order of `--help`. Their modules import heavy libraries only once one runs."""
 
+from typing import Annotated
+
 import typer
 
 from netdesign.cli import comparing, designs, exchange, studies
@@ -12,6 +14,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(f"netdesign {version('netdesign')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common_options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_show_version)
+    ] = False,
+) -> None:
+    pass
+
+
 app.command()(designs.design)
 app.command()(designs.evaluate)
 app.command()(comparing.compare)

@@ -69,10 +69,10 @@ def design(
 def evaluate(
     source: NetworkArgument,
     capacities: Annotated[
-        Path | None, takes("FILE", "A table of from, to, capacity. A result's links.csv serves.")
+        Path | None, takes("FILE", "A table of from, to, capacity. A result, or its links.csv, serves.")
     ] = None,
     lines: Annotated[
-        Path | None, takes("FILE", "A table of id, stations, departures. A result's lines.csv serves.")
+        Path | None, takes("FILE", "A table of id, stations, departures. A result, or its lines.csv, serves.")
     ] = None,
     out: Annotated[
         Path | None, takes("DIR", "The result folder. By default, results/<name>-evaluated.")
@@ -86,8 +86,13 @@ def evaluate(
     out = out or _own_folder(network, "-evaluated")
     map_options = _checked_outputs(network, out, tiles, context)
     with progress_bar("Evaluating"):
-        result = netdesign.evaluate(network, capacities, lines=lines)
+        result = netdesign.evaluate(network, _table(capacities, "links"), lines=_table(lines, "lines"))
     _deliver(result, out, map_options)
+
+
+def _table(path: Path | None, name: str) -> Path | None:
+    """A result folder stands for its table of this name, with any edits."""
+    return path / f"{name}.csv" if path and (path / "summary.json").is_file() else path
 
 
 def _own_folder(network: "Network", suffix: str = "") -> Path:

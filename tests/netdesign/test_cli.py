@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,17 @@ def test_a_name_is_neither_a_path_nor_markup(run):
     status, out, _ = run("design", "three-stations", "--set", "name=../[/bold] x", "--set", "demand_factor=2")
     assert status == 0 and out.startswith("../[/bold] x:")
     assert summary("results/bold-x")["profit"] == pytest.approx(2 * 352.319, rel=1e-5)
+
+
+def test_the_version_is_that_of_the_package(run):
+    assert run("--version") == (0, f"netdesign {version('netdesign')}\n", "")
+
+
+def test_a_result_folder_stands_for_its_table_as_edited(run):
+    run("design", "three-stations", "--out", "mine")
+    Path("mine/links.csv").write_text("from,to,capacity\nA,B,50\n")
+    assert run("evaluate", "three-stations", "--capacities", "mine", "--out", "again")[0] == 0
+    assert summary("again")["profit"] == pytest.approx(50 * (3 - 1), rel=1e-4)
 
 
 def test_evaluate_map_and_explain(run):

@@ -7,14 +7,12 @@ import openmatrix
 import openpyxl
 import pandas as pd
 import pytest
-from netdesign.web.sheets import links_of, links_sheet
-from netdesign.web.workspace import Workspace
 from pytest import approx
 
 import netdesign
 from netdesign import InputError
 from netdesign.cli import main
-from networks.stored.folder import read_network
+from netdesign.web.editing.settings import with_setting
 
 KM = 1 / 111.195  # degrees
 FILES = {
@@ -218,29 +216,18 @@ def test_a_code_page_can_be_named(study, name, encoding):
         netdesign.load(folder, encoding="polish")
 
 
-def test_mending_one_cell_in_the_app_leaves_the_other_faults(study):
-    rows = "from,to,time,capacity_cost,max_capacity\nA,B,6,0.5,closed\nB,X,9,0.5,\nB,A,6,0.5,20 pax\n"
-    workspace = Workspace()
-    workspace.open(read_network(study(links_csv=rows)))
-    for cell, value, rows_left in ((1, "to"), "C", (2, 4)), ((0, "max_capacity"), 0, (4,)):
-        sheet = links_sheet(workspace.study.tables)
-        sheet.loc[cell] = value
-        workspace.change_links(workspace.study, links_of(sheet))
-        assert [fault.rows for fault in workspace.study.error.faults] == [rows_left]
-
-
 @pytest.mark.parametrize("change", [{"fare_flat": 150}, {"fare_per_km": 1}, {"fare_factor": 2}])
 def test_a_change_of_fare_that_moves_nobody_is_refused_everywhere(study, change):
     folder = study(
         markets_csv="origin,destination,demand,alt_time\nA,B,800,12\n", network_toml="fare_flat = 2"
     )
-    network, workspace = netdesign.load(folder, fare_flat="2.0"), Workspace()
-    workspace.open(network.tables)
+    network = netdesign.load(folder, fare_flat="2.0")
+    ((key, value),) = change.items()
     for attempt in (
         lambda: netdesign.load(folder, **change),
         lambda: network.with_settings(**change),
         lambda: network.scenario(**change),
-        lambda: workspace.change_settings(workspace.study, network.tables.settings | change),
+        lambda: netdesign.Network.from_tables(with_setting(network.tables, key, str(value))),
     ):
         with pytest.raises(InputError, match="Set value_of_time"):
             attempt()

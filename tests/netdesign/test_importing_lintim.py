@@ -1,12 +1,14 @@
 """LinTim data sets."""
 
+import io
 import shutil
 
 import pytest
 
 import netdesign
 from netdesign import InputError
-from netdesign.web import uploads
+from netdesign.web.dropping.drop import Drop
+from netdesign.web.dropping.reading import reading
 
 FILES = {
     "Global-Config.cnf": "ptn_is_undirected; true\ntime_units_per_minute; 1\nean_change_penalty; 600\n",
@@ -54,8 +56,9 @@ def test_a_setting_without_its_semicolon_is_refused_and_ids_may_end_in_point_zer
     assert imported({CONCEPT: "7.0; 1.0; 3.0; 4.0\n"}).network.tables.lines["stations"].tolist() == ["4>3"]
 
 
-def test_files_may_be_uploaded_side_by_side():
-    tables, _ = uploads.read("lintim", [(name, text.encode()) for name, text in FILES.items()])
+def test_files_may_be_dropped_into_the_app_side_by_side(tmp_path):
+    drop = Drop.receive(tmp_path, [(name, io.BytesIO(text.encode())) for name, text in FILES.items()])
+    tables = reading(drop, None).tables
     assert (tables.settings["transfer_penalty"], tables.lines.stations.tolist()) == (10, ["1>2>3>4"])
 
 

@@ -24,7 +24,7 @@ def faults_placed_in(tables: Tables) -> Iterator[None]:
 def _placed(fault: Fault, tables: Tables) -> Fault:
     places = tables.setting_places
     if fault.file != FILE:
-        file, _ = next(iter(places.values()))
+        file = next((file for file, _ in places.values() if file), FILE)
         return replace(fault, remedy=fault.remedy.replace(FILE, file))
     if unknown := [key for key in places if fault.problem.startswith(f"{key!r} ")]:
         keys = unknown

@@ -38,7 +38,7 @@ _FARES = {*FARE_RULES, "fare_factor"}
 
 def overruled(tables: Tables, settings: Mapping[str, Any]) -> NetworkData:
     """As if network.toml said so."""
-    places = {key: place for key, place in tables.setting_places.items() if key not in settings}
+    places = tables.setting_places | dict.fromkeys(settings, ("", ()))  # these are in no file
     changed = replace(tables, settings={**tables.settings, **settings}, setting_places=places)
     network = build_network(changed)
     if (key := changed_fare(tables.settings, network)) and fitted_to(network):

@@ -26,7 +26,8 @@ def tidy_grid(grid: Grid, schema: Schema, log: Log) -> pd.DataFrame:
     position = find_header(head, schema)
     if position is None:
         first = next((row for row in head if any(row)), [])
-        remedy = f"Name the columns in the first row: {', '.join([*schema.keys, *schema.numbers][:5])}, ..."
+        needed = [*schema.keys, *schema.texts.keys() & {"stations"}, *schema.numbers]
+        remedy = f"Name the columns in the first row: {', '.join(needed[:5])}, ..."
         raise refusal(log.file, f"has no header that is known (it begins {listed(first, 5)})", remedy)
     if titles := [grid.cells.index[above] for above in range(position) if any(head[above])]:
         log.note("set aside as a title above the header.", titles)

@@ -347,3 +347,9 @@ def test_any_input_gives_finite_figures_or_an_input_error(cells, odd_settings, r
     ]
     assert np.isfinite(np.concatenate([*figures, network.demand.utility, network.stations.x])).all()
     assert netdesign.check(network).total.markets == 3
+
+
+def test_a_setting_that_is_given_on_the_spot_is_blamed_on_no_file():
+    for setting, message in (({"budgte": 5}, "'budgte' is not"), ({"budget": "x"}, "budget is 'x'")):
+        with pytest.raises(netdesign.InputError, match=f"^{message}"):
+            netdesign.load("three-stations", **setting)

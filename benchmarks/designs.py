@@ -36,7 +36,7 @@ from benchmarks.peers import SEEDS, Rows, evaluation, ipopt
 from benchmarks.sweeps import paper_experiments
 from solvers.transit.bounds.markets_alone import upper_bound
 
-LONGER, SPARE_SECONDS = ["sioux-falls", "rivera", "mumford1", "mumford3", "chicago-sketch"], 20
+LONGER, SPARE_SECONDS = ["sioux-falls", "rivera", "mumford1", "mumford3", "chicago-sketch"], 10
 HEAVY_IMPORTS = "import numpy, scipy.optimize, pandas, geopandas, numba, folium"
 
 

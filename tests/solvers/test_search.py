@@ -16,6 +16,7 @@ from solvers.transit.penalty.blocc import solve_blocc
 from solvers.transit.penalty.saddle import NetworkSaddle
 from solvers.transit.problem import DesignProblem
 from solvers.transit.search.iterated import search
+from solvers.transit.search.kicks import Kicks
 from solvers.transit.search.settings import SearchSettings
 from solvers.transit.travel import Travel
 from tests.solvers.networks import free_space, opposites, town, with_limits
@@ -135,3 +136,15 @@ def test_blocc_promises_more_than_it_earns_and_less_so_at_a_higher_gamma(limits)
     assert 0 < low.objective < high.objective <= upper_bound(problem)
     assert low.penalised_objective - low.objective > high.penalised_objective - high.objective > 0
     assert low.follower_gap > high.follower_gap > 0
+
+
+def test_a_cut_closes_every_way_into_the_stations_behind_a_dear_link():
+    tail, head = (
+        np.array([0, 1, 2, 3, 0, 1]),
+        np.array([2, 3, 3, 2, 1, 0]),
+    )  # a river parts 0 and 1 from 2 and 3
+    space = free_space(tail, head, 4, np.ones(6))
+    for seed in range(5):
+        price = np.array([2.0, 2.0, 0.0, 0.0, 0.0, 0.0])
+        Kicks(space, 1.0, SearchSettings(), (), np.random.default_rng(seed)).cut_off(price, np.ones(6))
+        assert price.tolist() == [np.inf, np.inf, 0, 0, 0, 0]

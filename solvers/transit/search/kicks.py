@@ -8,6 +8,10 @@ from solvers.transit.search.candidate import Candidate
 from solvers.transit.search.settings import SearchSettings
 from solvers.transit.space import DesignSpace
 
+_TOLL = 0.1, 0.7  # typical link costs: about what parts a route from the next best
+_RESCALING = 0.2, 1.5  # mostly down, since heat leaves prices too high
+_DEAREST = 4.0  # typical link costs: higher prices count alike, or one nearly shut link would draw every cut
+
 
 class Kicks:
     def __init__(
@@ -35,16 +39,15 @@ class Kicks:
         """Raise the prices at a busy station or on a busy corridor, which sends through riders elsewhere."""
         random, ends = self._random, self._space.ends
         link = np.argmax(np.sqrt(capacity) / random.exponential(size=len(price)))
-        is_tolled = (
-            (ends == ends[link, random.integers(2)]).any(axis=1)
-            if random.integers(3)
-            else self._corridor(link)
-        )
-        price[is_tolled] += self._typical_price * random.uniform(0.1, 0.7)
+        if random.integers(3):  # two tolls in three
+            is_tolled = (ends == ends[link, random.integers(2)]).any(axis=1)
+        else:
+            is_tolled = self._corridor(link)
+        price[is_tolled] += self._typical_price * random.uniform(*_TOLL)
 
     def rescale(self, price: Floats, capacity: Floats) -> None:
         """All prices at once: those across a river, say, can only move together."""
-        price *= self._random.uniform(0.2, 1.5)
+        price *= self._random.uniform(*_RESCALING)
 
     def cut_off(self, price: Floats, capacity: Floats) -> None:
         """Close all ways into the stations that lie behind a dear link, and sometimes all ways out.
@@ -52,9 +55,9 @@ class Kicks:
         Riders who do not pay can be priced down link by link, but only kept out by all links at once.
         """
         random, (tail, head) = self._random, self._space.ends.T
-        dearness = np.where(capacity > 0, price, 0.0).clip(max=4 * self._typical_price) ** 2
+        dearness = np.where(capacity > 0, price, 0.0).clip(max=_DEAREST * self._typical_price) ** 2
         link = np.argmax(dearness / random.exponential(size=len(price)))
-        is_cheap = price < random.uniform(0.2, 0.9) * min(price[link], 4 * self._typical_price)
+        is_cheap = price < random.uniform(0.2, 0.9) * min(price[link], _DEAREST * self._typical_price)
         is_behind = np.arange(len(self._space.station_cost)) == head[link]
         while (leads_in := is_cheap & is_behind[head] & ~is_behind[tail]).any():
             is_behind[tail[leads_in]] = True

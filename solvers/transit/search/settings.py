@@ -106,9 +106,7 @@ class SearchSettings(NamedTuple):
     unrivalled_patience: float = 0.12  # or this share of those pairs, where the best design has no rivals
     rival: float = 0.003  # of the objective: a distinct design this near the best is its rival
     many_rivals: int = 5
-    patience: float = (
-        0.7  # with so many, and under limits: the share of the runs that may pass without a gain
-    )
+    patience: float = 0.7  # with so many, and under limits: the share of runs that may pass without a gain
     notable: float = 3e-4  # of the objective
     limited_runs: float = 115  # at `usual_work`; a small network gets more, since one link matters more there
     limited_power: float = -0.5  # of the work, by which they fall

@@ -15,6 +15,7 @@ STUDIES = {
     "seville": ("seville", {}, 0.9995),
     "seville-extension": ("seville-extension", {}, 0.98),
     "thin-margins": ("city-40-seed-21", {"cost_factor": 1.8}, 0.995),
+    "nearly-captive": ("city-16-seed-28", {"mode_constant": 30, "cost_factor": 3}, 0.99),
     "middle-sized": ("city-80-seed-22", {}, 0.998),
     "two-way": ("city-25-seed-23", {"two_way": True, "cost_factor": 1.5}, 0.997),
     "most-riders": ("city-25-seed-24", {"objective": "riders", "budget": 1500}, 0.99),

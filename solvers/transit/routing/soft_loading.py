@@ -129,8 +129,9 @@ def _choose_modes(groups: Groups, group: int, scratch: SoftScratch, surplus_valu
         counts, advantage = (distance < np.inf) & (demand > 0), read(groups.utility, row) - distance
         odds = _exp_of_minus(lesser(where(advantage > 0, advantage, 0 - advantage), _FADED))
         share = where(advantage > 0, 1.0, odds) / (1 + odds)
+        left = where(advantage > 0, odds, 1.0) / (1 + odds)
         margin = read(groups.reward, row) - read(scratch.outlay, node) / read(scratch.routes, node)
-        slope = demand * market_slope(margin, share, surplus_value)
+        slope = demand * market_slope(margin, share, left, surplus_value)
         write(scratch.riders, node, read(scratch.riders, node) + where(counts, demand * share, 0.0))
         write(scratch.slope, node, read(scratch.slope, node) + where(counts, slope, 0.0))
 

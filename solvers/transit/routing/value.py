@@ -28,16 +28,16 @@ def market_value(
     the operator off the reward. Each unit of the travellers' own logsum surplus counts as `surplus_value`;
     without that, plain arithmetic serves kernels, NumPy, JAX and Pyomo alike.
     """
-    value, slope = reward * share, market_slope(reward, share, surplus_value)
+    value, slope = reward * share, market_slope(reward, share, 1 - share, surplus_value)
     if surplus_value:
         return value + surplus_value * np.logaddexp(0.0, advantage), slope
     return value, slope
 
 
 @inline_part
-def market_slope(reward: Any, share: Any, surplus_value: float) -> Any:
-    """The slope alone, which lanes can compute too."""
-    return (reward * (share - 1) - surplus_value) * share
+def market_slope(reward: Any, share: Any, left: Any, surplus_value: float) -> Any:
+    """The slope alone, which lanes can compute too. `left` is 1 - share, which they would round to 0."""
+    return (0 - reward * left - surplus_value) * share
 
 
 def marginal_reward(reward: Floats, share: Floats, surplus_value: float) -> Floats:

@@ -23,6 +23,7 @@ class FreeChain(Chain):
         super().__init__(annealer, settings, random)
         fresh = min(settings.fresh_links / len(annealer.time), settings.most_fresh)
         self.mix = self.mix._replace(fresh=max(fresh, self.mix.fresh))
+        self._exact_gains = [0.0]  # shares of the objective that `_improved` has added
 
     def fresh(self, best: Candidate | None, effort: float) -> Candidate:
         schedule = self.settings.large_fresh if self.annealer.is_large else self.settings.free_fresh
@@ -37,18 +38,25 @@ class FreeChain(Chain):
             return parent if tried is parent else self._annealed(tried.price, settings.free_repriced, effort)
         found = self._annealed(self.kicks.kick(parent), settings.free_kicked, effort)
         is_promising = best.objective - found.objective < settings.promising_shortfall * abs(best.objective)
-        return self._improved(found) if is_promising and found.differs_from(parent, settings.new) else found
+        is_new = is_promising and found.differs_from(parent, settings.new)
+        return self._improved(found) if is_new or self._is_rugged else found
 
     def crossed(self, parent: Candidate, mate: Candidate, effort: float) -> Candidate:
         price = np.where(self.district(parent.capacity, mate.capacity), mate.price, parent.price)
         # A large district's border breaks more routes than a cool run can mend.
         schedule = self.settings.free_kicked if self.annealer.is_large else self.settings.free_crossed
-        return self._annealed(price, schedule, effort)
+        found = self._annealed(price, schedule, effort)
+        return self._improved(found) if self._is_rugged else found
 
     def polished(self, design: Candidate, effort: float) -> Candidate:
         """Closer to the ties than other runs come, and then onto them."""
         design = best_of(design, self._annealed(design.price, self.settings.free_final, effort))
         return self._built(self._repriced(design, _LEAST_GAIN))
+
+    @property
+    def _is_rugged(self) -> bool:
+        """Where nearly everyone rides at any price, earnings have no slope for annealing to follow."""
+        return not self.annealer.is_large and bool(np.mean(self._exact_gains) > self.settings.rugged_gain)
 
     @cached_property
     def _tie_break(self) -> Floats:
@@ -64,7 +72,11 @@ class FreeChain(Chain):
 
     def _improved(self, design: Candidate) -> Candidate:
         """By the steps that annealing cannot take. Without them a new design could not compete."""
-        return self._built(self._repriced(self._with_cuts_tried(design), _NOTABLE_GAIN))
+        better = self._built(self._repriced(self._with_cuts_tried(design), _NOTABLE_GAIN))
+        self._exact_gains.append(
+            min((better.objective - design.objective) / (abs(better.objective) or 1.0), 1.0)
+        )
+        return better
 
     def _repriced(self, design: Candidate, least_gain: float) -> Floats:
         price = design.price.copy()

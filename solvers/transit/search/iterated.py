@@ -10,6 +10,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from math import ceil
+from statistics import median
 
 import numpy as np
 
@@ -114,6 +115,7 @@ class _SearchLoop:
         self._elite: list[Candidate] = []
         self._starts: list[Candidate] = []  # they join after the first run, so that the first runs start anew
         self.runs = 0
+        self._objectives: list[float] = []  # of the runs
         self.history: list[Step] = []
         self._last_gain, self._bound = 0, relaxed.bound
 
@@ -146,10 +148,12 @@ class _SearchLoop:
         return self._best
 
     def _patience(self) -> float:
-        """Longer where many distinct designs are nearly as good as the best, as their parts may combine."""
+        """Longer where runs end far apart, or many distinct designs rival the best and may combine."""
         (least, most), best, settings = self._allowance.patience, self._elite[0].objective, self._settings
         rivals = sum(best - each.objective < settings.rival * abs(best) for each in self._elite[1:])
-        return least * (most / least) ** min(rivals / settings.many_rivals, 1) if most > least else least
+        patience = least * (most / least) ** min(rivals / settings.many_rivals, 1) if most > least else least
+        shortfall = (best - median(self._objectives)) / (abs(best) or 1.0)
+        return patience * min(max(shortfall / settings.usual_shortfall, 1.0), settings.most_stretch)
 
     def _explored(self, effort: float, elite: list[Candidate], place: int) -> Candidate:
         chain = self._chains[place]
@@ -185,6 +189,7 @@ class _SearchLoop:
     def _merge(self, candidate: Candidate) -> None:
         control, settings, mix = self._control, self._settings, self._chains[0].mix
         self.runs += 1
+        self._objectives.append(candidate.objective)
         leading = self._elite[0].objective if self._elite else None
         if leading is None or candidate.objective > leading + settings.notable * abs(leading):
             self._last_gain = self.runs

@@ -107,6 +107,8 @@ class SearchSettings(NamedTuple):
     rival: float = 0.003  # of the objective: a distinct design this near the best is its rival
     many_rivals: int = 5
     patience: float = 0.7  # with so many, and under limits: the share of runs that may pass without a gain
+    usual_shortfall: float = 0.012  # of the median run; a wider one means that the best is easier to beat
+    most_stretch: float = 4.0  # so patience grows with it, up to this factor
     notable: float = 3e-4  # of the objective
     limited_runs: float = 115  # at `usual_work`; a small network gets more, since one link matters more there
     limited_power: float = -0.5  # of the work, by which they fall
@@ -153,6 +155,9 @@ class SearchSettings(NamedTuple):
     free_final: Schedule = Schedule(80, (6e-4, 2e-3), 1e-4, (1e-4, 4e-4), 1e-5, 1.0)
     promising_shortfall: float = 0.0045  # of the best: a new design this near it is cut and repriced too
     new: float = 0.02  # share of all capacity by which it must differ from its parent for that
+    rugged_gain: float = (
+        0.02  # of the objective: where those steps add more on average, every run ends in them
+    )
     cuts_tried: int = 6
     repricing_share: float = 0.05  # of kicks reprice all links instead: annealing cannot jump to a far price
     station_share: float = 0.05  # and try whole stations and cuts, which no one link's price can do

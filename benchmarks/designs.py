@@ -183,13 +183,6 @@ def start() -> Rows:
     seconds = {
         name: np.median([whole_process(*command)[0] for _ in range(5)]) for name, command in commands.items()
     }
-    with tempfile.TemporaryDirectory() as empty:
-        uncached = (
-            f"import os; os.environ['NUMBA_CACHE_DIR'] = {empty!r}; import netdesign.cli as c; c.main()"
-        )
-        seconds["The same for the first time, compiling"] = whole_process(
-            "-c", uncached, "design", "seville"
-        )[0]
     return [{"Whole process": name, "Seconds": figure(value)} for name, value in seconds.items()]
 
 

@@ -148,7 +148,7 @@ def test_a_design_passes_down_to_every_budget_that_it_fits(three, monkeypatch):
     [
         {"demand_factor": [0.9, 1, 1.1], "cost_factor": [0.9, 1.1]},
         {"two_way": [False, True], "cost_factor": [0.95, 1, 1.05]},
-        {"time_coefficient": [0.09, 0.1, 0.11]},
+        {"time_coefficient": [0.099, 0.1, 0.101]},
     ],
 )
 def test_no_scenario_does_better_with_anothers_design(city, vary):

@@ -135,7 +135,7 @@ def test_a_result_exports_its_plan_and_not_todays_lines(tmp_path):
         (lambda: "seville", {}, "study of link capacities"),
         (lambda: study(STATIONS[["id"]], LINKS.assign(length=1.0, geometry=None)), {}, "plain diagram"),
         (lambda: study(lines=None, new_lines=1), {}, "none runs"),
-        (lambda: study(lines=LINES.assign(departures=1e9)), {}, "the limit is"),
+        (lambda: study(lines=LINES.assign(departures=5e5)), {}, "the limit is"),
         (study, {"timezone": "Madrid"}, "Europe/Madrid"),
         (study, {"hours": "9-5"}, "07:00-09:00"),
         (study, {"date": "1/2/26"}, "YYYY-MM-DD"),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -18,6 +18,8 @@ from netdesign.web.kept.study import Study
 from networks.errors import InputError
 
 _ABOUT, _DELETED = "about.json", ".deleted"
+
+_just_made: dict[tuple[Path, float], Result] = {}  # is shown next, and has its tables worked out
 
 
 @dataclass(frozen=True)
@@ -91,13 +93,11 @@ class KeptDesign(Output):
     @classmethod
     def keep(cls, study: Study, title: str, result: Result, tiles: str, origin: str = "") -> "KeptDesign":
         """`origin` says what it was made from, as in "from a sketch"."""
-        return cls.make(
-            study,
-            title,
-            lambda folder: result.save(folder, tiles=tiles),
-            origin=origin,
-            essence=essence(result.network),
-        )
+        save = partial(result.save, tiles=tiles)
+        kept = cls.make(study, title, save, origin=origin, essence=essence(result.network))
+        _just_made.clear()
+        _just_made[kept.folder, kept.stamp] = result
+        return kept
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -111,7 +111,7 @@ class KeptDesign(Output):
 
     @property
     def result(self) -> Result:
-        return _opened(self.folder, self.stamp)
+        return _just_made.get((self.folder, self.stamp)) or _opened(self.folder, self.stamp)
 
 
 class KeptComparison(Output):

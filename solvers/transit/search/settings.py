@@ -100,7 +100,7 @@ class SearchSettings(NamedTuple):
     free_runs: int = 160  # at most, without limits; or else one for each pair of places where designs differ
     links_per_place: float = 13  # in such a place
     free_work: float = 5.5e7  # but no more than this over the work, which keeps large networks to seconds
-    large_free_work: float = 8e7  # likewise on a large network, whose few runs end further apart
+    large_free_work: float = 1.1e8  # likewise on a large network, whose few runs end further apart
     free_patience: int = 30  # runs without a notable gain that end the search, at least
     tiny_patience: int = 100  # where runs cost next to nothing
     unrivalled_patience: float = 0.12  # or this share of those pairs, where the best design has no rivals

@@ -61,7 +61,7 @@ ROLES = {
     "doubts": "Doubts and assumptions",
 }
 # The kind of table of each role whose columns can be chosen.
-KINDS = {role: role for role in ("stations", "links", "markets", "lines", "projects", "zones")} | {
+KIND_OF_ROLE = {role: role for role in ("stations", "links", "markets", "lines", "projects", "zones")} | {
     "existing": "links"
 }
 
@@ -133,7 +133,7 @@ class Drop:
 
     def columns(self, part: Part) -> dict[str, str]:
         """By header. Empty where there are none to choose."""
-        if (kind := KINDS.get(self.roles[part.name])) is None or self.format != "tables":
+        if (kind := KIND_OF_ROLE.get(self.roles[part.name])) is None or self.format != "tables":
             return {}
         guesses = guessed_columns(part.outline, kind)
         return {header: self.chosen(f"{kind}|{part.name}|{header}", own) for header, own in guesses.items()}

@@ -5,16 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from netdesign.web.dropping.drop import KINDS, Drop
+from netdesign.web.dropping.drop import KIND_OF_ROLE, Drop
 from netdesign.web.kept.versions import Version
 from networks.importers.account import Ledger
 from networks.importers.demand import Demand
 from networks.log import Log
 from networks.stored.folder import read_named_parts
-from networks.tables import Tables
+from networks.tables import KINDS, Tables
 from networks.tidy.columns import SCHEMAS, known_name, units_of
 
-NEEDED = ("stations", "links", "markets")
 _UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
 
 
@@ -28,7 +27,7 @@ def own_tables(
         parts = {
             kind: into.folder / f"{kind}.csv" for kind in into.as_read.frames if kind not in dropped
         } | parts
-    for kind in (kind for kind in NEEDED if kind not in parts):
+    for kind in (kind for kind in KINDS if kind not in parts):
         parts[kind] = drop.folder / f"{kind}.csv"
         parts[kind].write_text(",".join(SCHEMAS[kind].keys) + "\n")
     tables = read_named_parts(drop.files, parts, headers, options.get("encoding"))
@@ -62,7 +61,7 @@ def _headers(drop: Drop) -> dict[str, dict[str, str]]:
         part.name: {
             header: _header_for(column, header)
             for header, column in drop.columns(part).items()
-            if column != (known_name(header, SCHEMAS[KINDS[drop.roles[part.name]]]) or "")
+            if column != (known_name(header, SCHEMAS[KIND_OF_ROLE[drop.roles[part.name]]]) or "")
         }
         for part in drop.parts
     }

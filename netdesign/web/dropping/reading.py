@@ -18,14 +18,14 @@ from netdesign.studies.line_limits import starter_limits
 from netdesign.studies.writing import write_study
 from netdesign.web.dropping.drop import OF_DEMAND, ROLES, Drop
 from netdesign.web.dropping.options import given_options
-from netdesign.web.dropping.own_tables import NEEDED, own_tables
+from netdesign.web.dropping.own_tables import own_tables
 from netdesign.web.kept.versions import Version, unmendable
 from netdesign.web.words import in_app_words
 from networks.errors import InputError, refusal
 from networks.importers.account import Ledger
 from networks.notes import Note, Rank
 from networks.stored.folder import read_network
-from networks.tables import Tables
+from networks.tables import KINDS, Tables
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def _read(drop: Drop, into: Version | None, out: Path) -> Reading:
     if "markets" in paths and found.tables.markets.empty and not found.tables.faults:
         raise refusal(paths["markets"].name, "has no trips", "Choose another table, or leave it unused.")
     has_settings = found.tables.settings.keys() - {"name", "crs", "encoding"}
-    if into or unmendable(found.tables) or (has_settings and paths.keys() >= set(NEEDED)):
+    if into or unmendable(found.tables) or (has_settings and paths.keys() >= set(KINDS)):
         return found
     settings = {"name": drop.record["name"]} | (
         {"new_lines": NEW_LINES} if options.get("design") == "lines" else {}
@@ -102,7 +102,7 @@ def _read(drop: Drop, into: Version | None, out: Path) -> Reading:
         ruled = with_starter_rules(tables)
         starters = assumed_settings(ruled.settings, ruled.settings.keys() - tables.settings.keys())
         ruled = replace(ruled, notes=(*ruled.notes, *starters))
-        return replace(found, tables=ruled, unfinished=None if paths.keys() >= set(NEEDED) else how)
+        return replace(found, tables=ruled, unfinished=None if paths.keys() >= set(KINDS) else how)
 
 
 def _has_nothing_to_measure_by(tables: Tables) -> bool:

@@ -3,7 +3,7 @@
 from flask import Blueprint, Response, g, render_template, request, url_for
 
 from netdesign.api.network import Network
-from netdesign.web.dropping.drop import DROPS, FORMATS, KINDS, ROLES, Drop
+from netdesign.web.dropping.drop import DROPS, FORMATS, KIND_OF_ROLE, ROLES, Drop
 from netdesign.web.dropping.opening import open_drop
 from netdesign.web.dropping.options import offered
 from netdesign.web.dropping.reading import Reading, reading
@@ -35,7 +35,13 @@ def review(token: str) -> str:
         network = Network.from_tables(read.tables)
     except InputError as error:
         faults = error.faults
-    known = {"formats": FORMATS, "roles": ROLES, "kinds": KINDS, "schemas": SCHEMAS, "options": offered(drop)}
+    known = {
+        "formats": FORMATS,
+        "roles": ROLES,
+        "kinds": KIND_OF_ROLE,
+        "schemas": SCHEMAS,
+        "options": offered(drop),
+    }
     return render_template("drop.html", drop=drop, read=read, network=network, faults=faults, **known)
 
 

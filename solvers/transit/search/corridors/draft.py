@@ -93,16 +93,17 @@ def _close_onward(layout: Layout, draft: Draft, station: int) -> int:
 
 
 @kernel
-def drop_severed(layout: Layout, draft: Draft, link: int) -> None:
+def drop_severed(layout: Layout, draft: Draft) -> None:
     """Most times, close all but the largest part of the network, unless a part has committed links."""
     if not below(draft.stream, 5):
         return
     part, queue = draft.parent, draft.stations
     for station in range(len(part)):
         part[station] = NONE
-    largest = most = 0
-    for root in range(len(part)):
-        if part[root] != NONE:
+    largest = most = parts = 0
+    for first in range(len(draft.is_open)):
+        root = int64(layout.start[first])
+        if not draft.is_open[first] or part[root] != NONE:
             continue
         part[root], queue[0], size, done, is_committed = root, root, 1, 0, False
         while done < size:
@@ -110,15 +111,15 @@ def drop_severed(layout: Layout, draft: Draft, link: int) -> None:
             for each in layout.at_link[layout.at_start[station] : layout.at_start[station + 1]]:
                 other = across(layout, each, station)
                 is_committed |= not layout.is_optional[each]
-                if draft.is_open[each] and part[other] == NONE:
+                if draft.is_open[each] & (part[other] == NONE):
                     part[other], queue[size], size = root, other, size + 1
-        draft.distance[root] = is_committed
+        draft.distance[root], parts = is_committed, parts + 1
         if size > most:
             largest, most = root, size
-    for each in range(len(draft.is_open)):
-        root = part[layout.start[each]]
-        if root != largest and not draft.distance[root]:
-            draft.is_open[each] = False
+    for each in range(len(draft.is_open) if parts > 1 else 0):
+        if draft.is_open[each]:
+            root = part[layout.start[each]]
+            draft.is_open[each] = root == largest or draft.distance[root] > 0
 
 
 @kernel
@@ -128,23 +129,26 @@ def connect(layout: Layout, draft: Draft, source: int, target: int) -> None:
     for station in range(len(distance)):
         distance[station] = np.inf
     distance[source], reuse = 0.0, uniform(stream) ** 2
-    size = push(draft.heap, int64(0), np.float64(0), source)
-    while size > 0:
+    size, end, cheapest = push(draft.heap, int64(0), np.float64(0), source), source, np.inf
+    while size > 0 and source != target:
         key, item = pop(draft.heap, size)
         station, size = int64(item), size - 1
+        if key >= cheapest:
+            break
         if key > distance[station]:
             continue
-        if station == target or (target == NONE and station != source and has_links(layout, draft, station)):
-            while station != source:
-                set_open(layout, draft, parent[station], True)
-                station = across(layout, parent[station], station)
-            return
-        for link in layout.at_link[layout.at_start[station] : layout.at_start[station + 1]]:
-            is_open = draft.is_open[link]
-            if layout.opposite[link] < link or (target == NONE if is_open else draft.was_open[link]):
-                continue
+        for link in layout.way_link[layout.way_start[station] : layout.way_start[station + 1]]:
+            is_open, other = draft.is_open[link], across(layout, link, station)
             cost = reuse * draft.effort[link] if is_open else draft.effort[link] + draft.lump[link]
-            other, reach = across(layout, link, station), key + cost * (0.2 + uniform(stream))
-            if reach < distance[other]:
-                distance[other], parent[other] = reach, link
+            reach = key + cost * (0.2 + uniform(stream))
+            is_barred = (target == NONE) if is_open else draft.was_open[link]
+            if is_barred | (reach >= min(distance[other], cheapest)):
+                continue
+            distance[other], parent[other] = reach, link
+            if other == target or (target == NONE and has_links(layout, draft, other)):
+                end, cheapest = other, reach
+            else:
                 size = push(draft.heap, size, reach, other)
+    while end != source:
+        set_open(layout, draft, parent[end], True)
+        end = across(layout, parent[end], end)

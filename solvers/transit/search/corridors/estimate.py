@@ -11,8 +11,9 @@ from typing import NamedTuple
 from solvers.compiled import kernel, kernel_part
 from solvers.draws import uniform
 from solvers.transit.search.corridors.draft import Draft
-from solvers.transit.search.corridors.flows import MarketRows, Sweep, load_open, open_links
+from solvers.transit.search.corridors.flows import Sweep, load_open, open_links
 from solvers.transit.search.corridors.layout import Layout
+from solvers.transit.search.corridors.market_rows import MarketRows
 from solvers.transit.search.corridors.service import RESPONSE, Service, choose_trains, move_price, needed
 
 _LOADINGS, _FIRST_LOADINGS = 20, 40  # of a design, at most; the first has no settled prices to start from
@@ -64,8 +65,9 @@ def settle(
     The draft is left with its flows and the capacities that they need.
     """
     service, work, loadings = draft.service, len(draft.is_open), 0
-    open_links(layout, sweep, draft.is_open)
-    links, loops = sweep.links[: sweep.counts[0]], sweep.counts[0] / 2 / max(sweep.counts[2], 1) - 1
+    open_links(layout, markets, sweep, draft.is_open)
+    order = sweep.order
+    links, loops = order.links[: order.counts[2]], order.counts[2] / 2 / max(order.counts[3], 1) - 1
     pace = _TREE_PACE / (1 + _LOOP_DRAG * max(loops, 0.0))
     stake = beliefs.stake * 2 ** (uniform(draft.stream) - 0.5)
     change = layout.step * _CHANGE[0] * (_CHANGE[1] / _CHANGE[0]) ** uniform(draft.stream)
@@ -102,7 +104,7 @@ def _estimate(
 ) -> Estimate:
     gained, fixed, running, capital = value - beliefs.base, 0.0, 0.0, 0.0
     doubt, carried, outlay = 0.0, 1e-300, 0.0
-    for link in sweep.links[: sweep.counts[0]]:
+    for link in sweep.order.links[: sweep.order.counts[2]]:
         flow, capacity = sweep.flow[link], needed(layout, service, sweep.flow, link)
         if capacity > 0:
             excess = max(flow - capacity, -RESPONSE * capacity * service.price[link])
@@ -113,7 +115,7 @@ def _estimate(
             running += layout.unit_cost[link] * (capacity - layout.least[link])
             capital += layout.capital[link]
             carried, outlay = carried + flow, outlay + layout.unit_cost[link] * flow
-    for station in sweep.stations[: sweep.counts[2]]:
+    for station in sweep.order.stations[: sweep.order.counts[3]]:
         fixed, capital = fixed + layout.station_cost[station], capital + layout.station_capital[station]
     guide, gain = _within_budgets(layout, beliefs, gained, fixed, running, capital)
     cost = fixed + running + 1e-300
@@ -144,7 +146,7 @@ def _within_budgets(
 def _keep_needed(layout: Layout, sweep: Sweep, draft: Draft) -> None:
     """Without trains, a closed link keeps the price at which it would open."""
     service = draft.service
-    for link in sweep.links[: sweep.counts[0]]:
+    for link in sweep.order.links[: sweep.order.counts[2]]:
         service.capacity[link], service.flow[link] = (
             needed(layout, service, sweep.flow, link),
             sweep.flow[link],

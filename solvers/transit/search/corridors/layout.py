@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.arrays import Flags, Floats, Indices
+from solvers.arrays import Flags, Floats, Indices, Ints
 from solvers.compiled import int64, kernel_part
 from solvers.transit.problem import DesignProblem
-from solvers.transit.space import Capital
+from solvers.transit.space import Capital, DesignSpace
 
 
 class Layout(NamedTuple):
@@ -21,6 +21,8 @@ class Layout(NamedTuple):
     opposite: Indices  # the twin, or else any link the other way, or else the link itself
     at_start: Indices
     at_link: Indices  # those that may have capacity, in either direction
+    way_start: Indices  # likewise, but with one link of each two opposites
+    way_link: Indices
     is_optional: Flags  # neither committed nor forbidden
     time: Floats
     unit_cost: Floats
@@ -43,7 +45,6 @@ def layout_of(problem: DesignProblem) -> Layout:
     travel, space = problem.travel, problem.space
     stations, links = len(space.station_cost), np.arange(len(space.twin))
     usable = np.flatnonzero(space.upper > 0)
-    at_station = space.ends[usable].ravel()
     between = {
         (start, end): link for link, (start, end) in zip(usable, space.ends[usable].tolist(), strict=True)
     }
@@ -52,25 +53,18 @@ def layout_of(problem: DesignProblem) -> Layout:
     )
     is_new, is_new_station = space.lower == 0, ~space.open_stations(space.lower)
     capital = space.capital or Capital(np.zeros(len(links)), np.zeros(stations), np.inf)
+    opposite = np.where(space.twin != links, space.twin, opposite)
     positions = (
         travel.tail,
         travel.head,
         *space.ends.T,
         space.twin,
-        np.where(space.twin != links, space.twin, opposite),
-        np.append(0, np.bincount(at_station, minlength=stations).cumsum()),
-        usable.repeat(2)[np.argsort(at_station, kind="stable")],
-    )
-    tail, head, start, end, twin, opposite, at_start, at_link = (each.astype(np.uint32) for each in positions)
-    return Layout(
-        tail,
-        head,
-        start,
-        end,
-        twin,
         opposite,
-        at_start,
-        at_link,
+        *_by_station(space, usable),
+        *_by_station(space, usable[opposite[usable] >= usable]),
+    )
+    columns = (
+        *(each.astype(np.uint32) for each in positions),
         is_new & (space.upper > 0),
         np.array(travel.link_cost, float),
         np.array(space.unit_cost, float),
@@ -87,6 +81,13 @@ def layout_of(problem: DesignProblem) -> Layout:
         float(problem.cost_weight),
         problem.mean_reward,
     )
+    return Layout._make(columns)
+
+
+def _by_station(space: DesignSpace, links: Ints) -> tuple[Ints, Ints]:
+    ends = space.ends[links].ravel()
+    start = np.append(0, np.bincount(ends, minlength=len(space.station_cost)).cumsum())
+    return start, links.repeat(2)[np.argsort(ends, kind="stable")]
 
 
 @kernel_part

@@ -35,7 +35,7 @@ def move(layout: Layout, draft: Draft, odds: Floats) -> bool:
         _grow(layout, draft)
     elif draw < odds[2]:
         close_chain(layout, draft, link)
-        drop_severed(layout, draft, link)
+        drop_severed(layout, draft)
         if draw >= odds[1]:
             _grow(layout, draft)
     elif draw < odds[3]:

@@ -14,15 +14,9 @@ from solvers.draws import new_stream, uniform
 from solvers.transit.problem import DesignProblem
 from solvers.transit.search.corridors.draft import Draft, new_draft
 from solvers.transit.search.corridors.estimate import Beliefs, Estimate, settle
-from solvers.transit.search.corridors.flows import (
-    MarketRows,
-    Sweep,
-    load_open,
-    market_rows,
-    new_sweep,
-    open_links,
-)
+from solvers.transit.search.corridors.flows import Sweep, load_open, new_sweep, open_links
 from solvers.transit.search.corridors.layout import Layout, layout_of
+from solvers.transit.search.corridors.market_rows import MarketRows, market_rows
 from solvers.transit.search.corridors.moves import move
 from solvers.transit.search.corridors.service import Service, copy_service
 from solvers.transit.search.settings import Odds
@@ -91,7 +85,7 @@ class Walker:
 
     def load(self, is_open: Flags, price: Floats, tie: float = 1e-9) -> tuple[float, Floats, int]:
         """The markets' value, the flows, and the work that it took."""
-        open_links(self.layout, self._sweep, is_open)
+        open_links(self.layout, self._markets, self._sweep, is_open)
         value, work = load_open(self.layout, self._markets, self._sweep, price, tie)
         return value, self._sweep.flow.copy(), work + len(is_open)
 

@@ -197,7 +197,7 @@ def test_a_walk_judges_whole_trains_as_the_passengers_do(is_two_way):
     problem = with_limits(problem, step=150.0, **{"twin": opposites(problem)} if is_two_way else {})
     chain = LimitedChain(Annealer(problem, Control(), 1, None, 1), SETTINGS, np.random.default_rng(0))
     nothing = Candidate(0.0, problem.space.lower, problem.space.lower)
-    best = Proposer(chain, nothing, None).anew(None, 1.0)[0]
+    best = Proposer(chain, nothing, None).anew(nothing, 1.0)[0]
     true = verified(problem, best.capacity, "converged")
     assert problem.space.allows(best.capacity)
     assert true.equilibrium.price[best.is_open].max() > 0.1

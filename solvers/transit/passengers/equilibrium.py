@@ -36,6 +36,7 @@ class Passengers:
         self.residuals = Residuals(np.inf, np.inf, np.inf)
         self.error = np.inf  # like the largest residual, but links count by size: how far off totals may be
         self._passes = 0
+        self.work = 0.0  # of all rounds so far: see `Graph.work`
         self._tree = new_tree(self.graph)
         self._pool = self._new_pool(0, 0)
         self._spare = self._new_pool(2 * markets, 8 * markets + travel.nodes)
@@ -144,6 +145,7 @@ class Passengers:
             links = max(len(self._pool.links), 2 * len(self._moves.links))
             self._moves = _new_moves(len(self._pool.riders), links)
         self._passes += passes
+        self.work += self.graph.work + 2 * passes * int(self._pool.start[self._pool.first[-1]])
 
     def _stiffen_laggards(self) -> None:
         """A price creeps where its link is a little off and flows hardly respond, so give it longer steps."""

@@ -16,7 +16,7 @@ class Allowance(NamedTuple):
     runs: int  # at most
     effort: float  # times the steps of a run
     patience: Between = (inf, inf)  # runs without a notable gain that end it: with no rivals, and with many
-    stretch: float = 1.0  # the most by which a wide gap to the bound multiplies the runs
+    work: float = inf  # at most: see `Chain.work`
 
 
 def is_large(problem: DesignProblem, settings: SearchSettings) -> bool:
@@ -31,9 +31,11 @@ def allowance(problem: DesignProblem, settings: SearchSettings, share: float) ->
         usual = Allowance(1, settings.sparse_effort)
     else:
         usual = (_lumpy if space.is_lumpy else _limited if space.limits else _free)(problem, settings)
-    runs, (least, most) = usual.runs * share, usual.patience
+    # Work alone cannot cut a search short, as each chain has begun a run before any is counted.
+    brevity = settings.lumpy_stretch ** min(share - 1, 0) if usual.work < inf else 1.0
+    runs, (least, most) = usual.runs * share * brevity, usual.patience
     effort = usual.effort * float(np.clip(runs, _SHORTEST, 1.0))
-    return Allowance(max(round(runs), 1), effort, (least * share, most * share), usual.stretch)
+    return Allowance(max(round(runs), 1), effort, (least * share, most * share), usual.work * share)
 
 
 def _free(problem: DesignProblem, settings: SearchSettings) -> Allowance:
@@ -59,7 +61,12 @@ def _limited(problem: DesignProblem, settings: SearchSettings) -> Allowance:
 def _lumpy(problem: DesignProblem, settings: SearchSettings) -> Allowance:
     if is_large(problem, settings):
         return Allowance(settings.large_lumpy_runs, 1.0)
-    many = settings.lumpy_runs * (problem.travel.graph.work / settings.usual_work) ** settings.lumpy_power
+    size = problem.travel.graph.work / settings.usual_work
+    many = settings.lumpy_stretch * settings.lumpy_runs * size**settings.lumpy_power
     choices = int(np.count_nonzero(problem.space.upper > problem.space.lower))
-    most = min(settings.most_lumpy_runs, settings.chains + settings.runs_per_link * choices)
-    return Allowance(round(min(max(many, settings.chains), most)), 1.0, stretch=settings.lumpy_stretch)
+    runs = min(
+        max(many, settings.chains),
+        settings.most_lumpy_runs,
+        settings.chains + settings.runs_per_link * choices,
+    )
+    return Allowance(round(runs), 1.0, work=settings.lumpy_work * size**settings.lumpy_work_power)

@@ -63,6 +63,7 @@ class Annealer:
         graph = problem.travel.graph
         self.problem, self.control, self.graph, self.pool = problem, control, graph, pool
         self.is_large = blocks > 1
+        self.work = 0.0  # of all steps so far: see `Graph.work`
         self.time = np.array(problem.travel.link_cost, dtype=float)
         self.loading = new_loading(
             graph, problem.travel.utility, problem.reward, blocks, problem.surplus_value
@@ -97,6 +98,7 @@ class Annealer:
         while step < cooling.steps and not (step and control.stop):
             last = min(step + self._steps_per_call, cooling.steps)
             self._take_steps(run, operator, step, last)
+            self.work += (last - step) * self.graph.work
             step = last
             if control.time_limit is not None and control.time_limit > began:
                 used = (control.seconds - began) / (_SHARE_OF_TIME * (control.time_limit - began))

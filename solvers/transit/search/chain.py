@@ -25,6 +25,11 @@ class Chain(ABC):
         self.mix = settings.lumpy_mix if self.space.is_lumpy else self.mix
         self.kicks = Kicks(self.space, annealer.scale, settings, self.mix.kicks, random)
 
+    @property
+    def work(self) -> float:
+        """Of its runs so far, where they differ too much in length to be counted."""
+        return 0.0
+
     @abstractmethod
     def fresh(self, best: Candidate | None, effort: float) -> Candidate:
         """A run from new prices. `best` is the best design so far, if there is one."""

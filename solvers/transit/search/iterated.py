@@ -118,6 +118,7 @@ class _SearchLoop:
         self._objectives: list[float] = []  # of the runs
         self.history: list[Step] = []
         self._last_gain, self._bound = 0, relaxed.bound
+        self._work, self._work_at_gain = [0.0] * count, 0.0  # of each chain, as of its last merged run
 
     def search(self, starts: list[Candidate], unbuilt: float) -> Candidate:
         """`unbuilt` is the objective of the least design."""
@@ -126,18 +127,14 @@ class _SearchLoop:
         enough = (1 - settings.close_enough) * self._bound + settings.close_enough * unbuilt
 
         def is_done() -> bool:
-            return self._best.objective >= enough or self.runs - self._last_gain >= self._patience()
+            is_idle = self.runs - self._last_gain >= self._patience()
+            return self._best.objective >= enough or is_idle or self._has_worked_enough(unbuilt)
 
         if len(self._chains) == 1:  # it makes the fresh starts that several chains would
             self._perform(
                 lambda *_: self._chains[0].fresh(None, effort), min(settings.chains, runs // _RUNS_PER_START)
             )
         self._perform(partial(self._explored, effort), runs - self.runs, is_done)
-        if self._chains[0].space.is_lumpy:
-            best = self._best.objective
-            doubt = (self._bound - best) / (abs(best - unbuilt) or 1e-30) / settings.usual_gap
-            stretch = float(np.clip(doubt, 1.0, self._allowance.stretch))
-            self._perform(partial(self._explored, effort), int(runs * (stretch - 1)), is_done)
         self._perform(partial(self._polished, min(effort, 1.0)), self._polishes)
         while self._control.time_limit is not None and not self._control.stop:
             if self.runs - self._last_gain >= settings.restart_after:
@@ -154,6 +151,13 @@ class _SearchLoop:
         patience = least * (most / least) ** min(rivals / settings.many_rivals, 1) if most > least else least
         shortfall = (best - median(self._objectives)) / (abs(best) or 1.0)
         return patience * min(max(shortfall / settings.usual_shortfall, 1.0), settings.most_stretch)
+
+    def _has_worked_enough(self, unbuilt: float) -> bool:
+        """It gives up sooner where the bound leaves little to gain."""
+        best, allowed, settings = self._best.objective, self._allowance.work, self._settings
+        doubt = (self._bound - best) / (abs(best - unbuilt) or 1e-30) / settings.usual_gap
+        patience = float(np.interp(doubt, (0, 1), settings.lumpy_patience))
+        return sum(self._work) >= min(self._work_at_gain + patience * allowed, allowed)
 
     def _explored(self, effort: float, elite: list[Candidate], place: int) -> Candidate:
         chain = self._chains[place]
@@ -175,24 +179,25 @@ class _SearchLoop:
         runs: int,
         is_done: Callable[[], bool] = lambda: False,
     ) -> None:
-        waiting: deque[Callable[[], Candidate]] = deque()
+        waiting: deque[tuple[Callable[[], Candidate], int]] = deque()
         for run in range(runs):
             if len(waiting) == len(self._chains):
-                self._merge(waiting.popleft()())
+                self._merge(*waiting.popleft())
             if self.runs and (self._control.stop or is_done()):
                 break
-            job = partial(make, self._elite, run % len(self._chains))
-            waiting.append(self._pool.submit(job).result if self._pool else job)
+            job = partial(make, self._elite, place := run % len(self._chains))
+            waiting.append((self._pool.submit(job).result if self._pool else job, place))
         while waiting:
-            self._merge(waiting.popleft()())
+            self._merge(*waiting.popleft())
 
-    def _merge(self, candidate: Candidate) -> None:
-        control, settings, mix = self._control, self._settings, self._chains[0].mix
+    def _merge(self, outcome: Callable[[], Candidate], place: int) -> None:
+        control, settings, mix, candidate = self._control, self._settings, self._chains[0].mix, outcome()
+        self._work[place] = self._chains[place].work
         self.runs += 1
         self._objectives.append(candidate.objective)
         leading = self._elite[0].objective if self._elite else None
         if leading is None or candidate.objective > leading + settings.notable * abs(leading):
-            self._last_gain = self.runs
+            self._last_gain, self._work_at_gain = self.runs, sum(self._work)
         for each in (*self._starts, candidate):
             self._elite = _admitted(self._elite, each, mix)
         self._starts = []
@@ -200,5 +205,6 @@ class _SearchLoop:
             self._best = candidate
             self.history.append(Step(control.seconds, candidate.objective * self._unit))
         planned = self._allowance.runs + len(self._chains)
-        done = control.seconds / control.time_limit if control.time_limit else self.runs / planned
+        done = max(self.runs / planned, min(sum(self._work) / self._allowance.work, 1.0))
+        done = control.seconds / control.time_limit if control.time_limit else done
         control.report(done, self._best.objective * self._unit)

@@ -49,11 +49,11 @@ class Odds(NamedTuple):
     swap: float = 1.0  # close here and grow there
     reroute: float = 3.0
     bypass: float = 1.0
-    loop: float = 0.75
-    one_way: float = 0.25
-    reprice: float = 1.5
-    trains: float = 4.0
-    graft: float = 1.5
+    loop: float = 0.2  # from here on they are low, since no draw of these kinds is passed over
+    one_way: float = 0.06
+    reprice: float = 0.4
+    trains: float = 1.0
+    graft: float = 0.4
 
 
 class WalkSettings(NamedTuple):
@@ -61,7 +61,7 @@ class WalkSettings(NamedTuple):
 
     work: float = 350  # rows read, per unit of the network's work: some thousands of sets
     link_work: float = 3.5e4  # and per link that it may open, which counts on small networks
-    most_moves: float = 4e4  # so that a walk on a sparse design, whose sets cost little, ends sooner
+    most_moves: float = 5e3  # on a sparse design, many short walks that are crossed beat a few long ones
     train_effort: float = 2.0  # times all three with whole trains, where the walk does the pricing too
     thorough: float = 50  # loadings per open link; a walk with fewer could not cool down from its heat
     odds: Odds = Odds()
@@ -70,21 +70,25 @@ class WalkSettings(NamedTuple):
     smooth_share: float = 0.35  # of a fresh walk counts fractions of trains
     smooth_cost: Between = (1.0, 1.06)  # times their cost, for the places that whole trains leave empty
     smooth_kicks: float = 0.3  # of kicked walks start so too
+    dear_walks: float = 0.3  # of all walks spend that share at other costs
+    dearness: Between = (0.85, 1.15)  # times the true ones
     many_loops: int = 10  # make a design a mesh
     district_share: float = 0.75  # of a kicked walk keeps to its district; the rest mends what that upset
     fresh_heat: Between = (0.05, 0.5)  # first temperatures, in typical lumps
     kicked_heat: Between = (0.03, 0.4)
+    crossed_heat: Between = (0.03, 0.15)
     last_heat: float = 0.02
     relaxed_share: float = 0.4  # of fresh walks start from the relaxation's links, as the first ones do
     most_unaided: int = 500  # links; with more, all do, as no walk is long enough to get far
     open_above: Between = (0.15, 0.9)  # the openness that counts there: no one rounding suits a budget
     priced_share: float = 0.5  # of kicked walks keep their parent's prices, which favour the parent
-    district: Between = (40, 300)  # links, so that a large design keeps what is good elsewhere
+    district: Between = (120, 800)  # links, so that a large design keeps what is good elsewhere
     # For the rest, see Beliefs.
     lumps: Between = (0.5, 1.0)  # at first in a fresh walk, so that a thin network can grow until it pays
     floor: Between = (0.03, 0.5)  # of the value that the best design adds
-    stake: Between = (1.5, 2.5)
+    stake: Between = (1.2, 1.8)
     tie: float = 0.02  # when cool
+    train_tie: Between = (0.04, 0.12)  # with whole trains: wider, since full routes must tie in few loadings
     tie_power: float = 0.4  # of the temperature, by which it grows: prices settle sooner on wide ties
     elasticity: Between = (0.5, 1.0)
     overdraft: Between = (0.5, 1.5)  # at first
@@ -114,14 +118,20 @@ class SearchSettings(NamedTuple):
     limited_power: float = -0.5  # of the work, by which they fall
     most_limited_runs: int = 160
     limited_effort: float = 2.0  # times the steps, unless there are lumps: short runs seldom gain
-    lumpy_runs: float = 68  # all of them made: a better set of links turns up at any time
+    lumpy_work: float = 8e8  # rows read by walks, or the like, at `usual_work`: about a second
+    lumpy_work_power: float = 0.53  # of the work, by which that grows
+    lumpy_patience: Between = (
+        0.2,
+        0.6,
+    )  # the share of it that may pass without a gain: at no gap, at the usual
+    usual_gap: float = 0.1  # of the gain, up to the bound
+    lumpy_runs: float = 68  # at `usual_work`, in proportion to which a brief search makes its runs
     lumpy_power: float = -0.36  # of the work, by which they fall
-    most_lumpy_runs: int = 128
+    lumpy_stretch: float = 8.0  # times as many at most in a whole one, where runs are short
+    most_lumpy_runs: int = 400
     runs_per_link: int = 3  # but with a handful of links to choose from, there are few sets
     large_lumpy_work: float = 2e6  # walks do not share out origins, so chains pay for longer
     large_lumpy_runs: int = 4  # on a large network, which otherwise gets one
-    usual_gap: float = 0.3  # of the gain, up to the bound: with lumps, a wider one stretches the runs
-    lumpy_stretch: float = 1.6  # up to this factor
     most_effort: float = 1.6  # times the steps of a run without limits: more prices take longer to settle
     usual_effort_work: float = 1e4  # above it, effort grows slowly with the work
     sparse_effort: float = 0.25  # where trees are not kept: a step takes seconds, and more gain about 0.2%
@@ -133,9 +143,7 @@ class SearchSettings(NamedTuple):
         0.06, 0.25, ("toll", "toll", "toll", "rescale", "open_pair", "serve_one_way"), 12, 0.035, 1.5
     )
     limited_mix: Mix = Mix(0.1, 0.35, ("toll", "toll", "rescale", "open_pair", "open_pair", "serve_one_way"))
-    lumpy_mix: Mix = Mix(
-        0.25, 0.0, ("open_pair", "open_pair", "serve_one_way")
-    )  # walks change districts anyway
+    lumpy_mix: Mix = Mix(0.15, 0.4, ("open_pair", "open_pair", "serve_one_way"), 8, 0.06)
     fresh_links: float = 22  # over the links: a small network's share of fresh runs, which can get all right
     most_fresh: float = 0.25
     district: Between = (0.02, 0.5)  # the share of all links that a crossing takes from the mate

@@ -17,11 +17,12 @@ from solvers.transit.search.corridors.market_rows import MarketRows
 from solvers.transit.search.corridors.service import RESPONSE, Service, choose_trains, move_price, needed
 
 _LOADINGS, _FIRST_LOADINGS = 20, 40  # of a design, at most; the first has no settled prices to start from
-_CAUTION = 0.45  # of the doubt is taken off, or a walk would seek out unsettled designs
+_CAUTION = 0.25  # of the doubt is taken off, or a walk would seek out unsettled designs
 _HOPE = 0.7  # of the doubt that a move adds may yet turn to gain
 _SETTLED = 0.8  # of the doubt before the move, so that it cannot creep up
 _TREE_PACE, _LOOP_DRAG = 0.6, 40.0  # a price's first pace; it falls with the loops per station, as routes tie
 _CHANGE = 0.03, 0.6  # trains: each move draws the change in a flow at which its trains are chosen anew
+_STAKE_SPREAD = 2.0  # each move chooses trains by a stake up to this factor off, so that a second try differs
 _BUDGET_PRICE = 0.7  # of the value gained per unit spent: what the last unit of a spent budget gains
 _OVERSPENT = 1.5  # times that, at most, beyond the budget
 _WORK_OF_A_LINK = 10  # rows read in the time that it takes to judge one
@@ -69,7 +70,7 @@ def settle(
     order = sweep.order
     links, loops = order.links[: order.counts[2]], order.counts[2] / 2 / max(order.counts[3], 1) - 1
     pace = _TREE_PACE / (1 + _LOOP_DRAG * max(loops, 0.0))
-    stake = beliefs.stake * 2 ** (uniform(draft.stream) - 0.5)
+    stake = beliefs.stake * _STAKE_SPREAD ** (2 * uniform(draft.stream) - 1)
     change = layout.step * _CHANGE[0] * (_CHANGE[1] / _CHANGE[0]) ** uniform(draft.stream)
     while True:
         value, rows = load_open(layout, markets, sweep, service.price, beliefs.tie)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from solvers.arrays import Floats
-from solvers.compiled import int64, kernel, kernel_part
+from solvers.compiled import inline_part, int64, kernel, kernel_part
 from solvers.draws import below, few, toss, uniform
 from solvers.transit.search.corridors.draft import (
     NONE,
@@ -17,6 +17,7 @@ from solvers.transit.search.corridors.draft import (
 )
 from solvers.transit.search.corridors.layout import Layout, across
 from solvers.transit.search.corridors.service import move_price, unpriced
+from solvers.transit.search.settings import Odds
 
 _WANDER = 6  # links, within which a closed one is usually met
 _GRAFT_DRAWS = 300  # of a link in which the donor differs
@@ -24,51 +25,67 @@ _GRAFT_SIZES = 5  # a graft takes in 2, 4, 8 and so on stations
 _PRICES = (0.0, 0.0, 0.0, 0.04, 0.1, 0.16, 0.25, 0.4, 0.7, 1.1, 1.6, 2.3)  # utility
 
 
-@kernel
-def move(layout: Layout, draft: Draft, odds: Floats) -> bool:
-    """Change the draft by one move. Returns whether its service may have changed, beside its open links.
+GROW, CLOSE, SWAP, REROUTE, BYPASS, LOOP, ONE_WAY, REPRICE, TRAINS, GRAFT = range(len(Odds._fields))
 
-    `odds` are cumulative, in the order of the branches below and of the settings' `Odds`.
-    """
-    draw, link = uniform(draft.stream), any_link(layout, draft, True)
-    if draw < odds[0] or link == NONE:
-        _grow(layout, draft)
-    elif draw < odds[2]:
+
+@inline_part
+def draw_move(layout: Layout, draft: Draft, odds: Floats) -> tuple[int, int]:
+    """A kind of move, by its cumulative odds, and a link. Kinds from LOOP on mostly choose their own."""
+    draw, kind, link = uniform(draft.stream), 0, any_link(layout, draft, True)
+    for each in odds:
+        kind += draw >= each
+    if kind == GROW or link == NONE:
+        return GROW, _link_to_open(layout, draft)
+    return kind, link
+
+
+@kernel
+def move(layout: Layout, draft: Draft, kind: int, link: int) -> bool:
+    """Change the draft by one move. Returns whether its service may have changed, beside its open links."""
+    if kind == GROW:
+        _grow(layout, draft, link)
+    elif kind <= SWAP:
         close_chain(layout, draft, link)
         drop_severed(layout, draft)
-        if draw >= odds[1]:
-            _grow(layout, draft)
-    elif draw < odds[3]:
+        if kind == SWAP:
+            _grow(layout, draft, _link_to_open(layout, draft))
+    elif kind == REROUTE:
         one, other = close_chain(layout, draft, link)
         _reconnect(layout, draft, one, other)
-    elif draw < odds[4]:
+    elif kind == BYPASS:
         _bypass(layout, draft, int64(layout.start[link]))
-    elif draw < odds[5]:
+    elif kind == LOOP:
         _loop(layout, draft)
-    elif draw < odds[6]:
+    elif kind == ONE_WAY:
         link = int64(layout.opposite[link]) if toss(draft.stream) else link
         if layout.is_optional[link]:
             draft.is_open[link] = draft.is_open[layout.twin[link]] = not draft.is_open[link]
-    elif draw < odds[7]:
+    elif kind == REPRICE:
         _reprice(layout, draft, link)
-    elif draw < odds[8]:
+    elif kind == TRAINS:
         for _ in range(1 + (below(draft.stream, 3) == 0)):
             _change_trains(layout, draft, 1 if toss(draft.stream) else -1)
     else:
         _graft(layout, draft)
-    return bool(draw >= odds[6])
+    return kind >= REPRICE
 
 
-@kernel
-def _grow(layout: Layout, draft: Draft) -> None:
-    """Open a closed link, and join its ends to the network: one of them, or both."""
+@kernel_part
+def _link_to_open(layout: Layout, draft: Draft) -> int:
+    """A closed link, with a leaning towards cheap ones at the network's edge."""
     link = any_link(layout, draft, False)
-    if link == NONE:
-        return
-    for _ in range(few(draft.stream) + 1):  # lean towards cheap links at the network's edge
+    for _ in range(0 if link == NONE else few(draft.stream) + 1):
         rival = int64(_near_network(layout, draft) if toss(draft.stream) else any_link(layout, draft, False))
         if rival != NONE and _appeal(layout, draft, rival) > _appeal(layout, draft, link):
             link = rival
+    return link
+
+
+@kernel
+def _grow(layout: Layout, draft: Draft, link: int) -> None:
+    """Open a closed link, and join its ends to the network: one of them, or both."""
+    if link == NONE:
+        return
     one, other = int64(layout.start[link]), int64(layout.end[link])
     if has_links(layout, draft, other):
         one, other = other, one

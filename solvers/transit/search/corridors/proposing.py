@@ -1,6 +1,7 @@
 """Where each walk starts and how it goes. Runs differ in all of it, so that their errors differ too."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -41,10 +42,14 @@ class Proposer:
         self._base = least.objective + chain.problem.cost_weight * space.cost(space.lower)
         self._most_gained = max(self._walker.most_value - self._base, 0.0)
 
-    def anew(self, best: Candidate | None, effort: float) -> list[Opening]:
-        """From the relaxation's links, from all, or from the committed ones."""
+    @property
+    def work(self) -> float:
+        return self._walker.work
+
+    def anew(self, best: Candidate, effort: float) -> list[Opening]:
+        """From the relaxation's links, from all, or from the committed ones. `best` gives a scale."""
         space, settings, random, draw = self._space, self._settings, self._random, self._chain.draw
-        is_far = best is None or len(self._optional) > settings.most_unaided
+        is_far = not self.work or len(self._optional) > settings.most_unaided
         if self._openness is not None and (is_far or random.random() < settings.relaxed_share):
             is_open = (self._openness > draw(settings.open_above)) & (space.upper > 0) | (space.lower > 0)
             heat = settings.kicked_heat
@@ -74,6 +79,17 @@ class Proposer:
         return self._walker.walk(
             start, _opening(parent if is_smooth else donor), self._stages(first, is_smooth)
         )
+
+    def between(self, parent: Candidate, mate: Candidate, district: Flags, effort: float) -> list[Opening]:
+        """From the parent with this district of the mate's, mending the seam and trying parts of either."""
+        capacity, price = np.where(district, [mate.capacity, mate.price], [parent.capacity, parent.price])
+        start, heat = _opening(replace(parent, capacity=capacity, price=price)), self._settings.crossed_heat
+        first = self._first_stage(
+            parent, start.is_open, self._free, heat, effort / 2, self._beliefs(self._gained(parent) / 2)
+        )
+        first = first._replace(odds=first.odds._replace(graft=self._settings.odds.graft))
+        donor = _opening(mate if self._random.random() < 0.5 else parent)
+        return self._walker.walk(start, donor, self._stages(first, is_smooth=False))
 
     def after(self, design: Candidate, effort: float) -> list[Opening]:
         """From a design that was found another way, changing any part of it."""
@@ -108,9 +124,9 @@ class Proposer:
     def _spent(self, design: Candidate) -> float:
         return self._space.cost(design.capacity) - self._space.cost(self._space.lower)
 
-    def _gained(self, design: Candidate | None) -> float:
+    def _gained(self, design: Candidate) -> float:
         """The markets' value that a design adds to that of the least one; 0 if it opens nothing."""
-        if design is None or not design.capacity[self._optional].any():
+        if not design.capacity[self._optional].any():
             return 0.0
         cost = self._chain.problem.cost_weight * self._spent(design)
         return max(design.objective - self._least.objective + cost, 0.0)
@@ -120,11 +136,12 @@ class Proposer:
         self._elasticity = draw(settings.elasticity)
         if self._learnt:
             self._elasticity = float(np.median(self._learnt)) * draw(_ELASTICITY_SPREAD)
-        return Beliefs(self._base, floor, draw(settings.stake), self._elasticity)
+        tie = draw(settings.train_tie) if self._space.step else settings.tie
+        return Beliefs(self._base, floor, draw(settings.stake), self._elasticity, tie=tie)
 
     def _first_stage(
         self,
-        like: Candidate | None,
+        like: Candidate,
         is_open: Flags,
         district: Indices,
         heat: Between,
@@ -135,7 +152,7 @@ class Proposer:
         chain, settings, has_trains = self._chain, self._settings, self._space.step > 0
         effort *= settings.train_effort if has_trains else 1.0
         work = effort * (settings.work * chain.annealer.graph.work + settings.link_work * len(self._optional))
-        loadings = work / self._walker.load(is_open, np.zeros(len(is_open)), settings.tie)[2]
+        loadings = work / self._walker.load(is_open, np.zeros(len(is_open)), beliefs.tie)[2]
         chill = min(loadings / max(int(is_open[district].sum()), 1) / settings.thorough, 1.0)
         lump, odds = self._typical_lump(like), settings.odds
         is_one_way = float((self._space.twin != self._walker.layout.opposite).any())
@@ -150,12 +167,16 @@ class Proposer:
         overdraft = chain.draw(settings.overdraft) if chill == 1 else settings.last_overdraft / 2
         beliefs = beliefs._replace(overdraft=overdraft, tolerance=lump * settings.last_heat / 2)
         allowance = work / _STAGES, effort * settings.most_moves / _STAGES
-        return Stage(*allowance, lump * chill * chain.draw(heat), beliefs, district, odds, 0.0)
+        return Stage(*allowance, lump * chill * chain.draw(heat), beliefs, district, odds, 0.0, 1.0)
 
     def _stages(self, first: Stage, is_smooth: bool) -> list[Stage]:
-        """A smooth start lets a branch open or close without a step in every train on its trunk."""
+        """A smooth start lets a branch open or close without a step in every train on its trunk.
+
+        A start at other costs lets a whole network grow or shrink, where no one move would pay.
+        """
         settings, beliefs, stages = self._settings, first.beliefs, []
         cool, dearer = 2 * beliefs.tolerance, self._chain.draw(settings.smooth_cost)
+        dearness = self._chain.draw(settings.dearness) if self._random.random() < settings.dear_walks else 1.0
         ends = (
             (first.temperature, beliefs.overdraft),
             (min(cool, first.temperature / 2), settings.last_overdraft),
@@ -166,18 +187,19 @@ class Proposer:
             held = beliefs._replace(
                 lumps=1 + max(1 - 2 * done, 0.0) * (beliefs.lumps - 1),
                 overdraft=overdraft,
-                tie=settings.tie * warmth**settings.tie_power,
+                tie=beliefs.tie * warmth**settings.tie_power,
                 tolerance=beliefs.tolerance * warmth,
             )
             odds: Odds = first.odds._replace(trains=0.0, graft=0.0) if smooth else first.odds
             district = first.district if done < settings.district_share else self._free
-            stages.append(Stage(first.work, first.moves, temperature, held, district, odds, smooth))
+            costs = smooth, dearness if done < settings.smooth_share else 1.0
+            stages.append(Stage(first.work, first.moves, temperature, held, district, odds, *costs))
         return stages
 
-    def _typical_lump(self, like: Candidate | None) -> float:
+    def _typical_lump(self, like: Candidate) -> float:
         """What a typical corridor's lump costs, or under a budget what it brings."""
         walker, worth = self._walker, self._chain.problem.cost_weight
-        if self._is_capped and like and (gained := self._gained(like)):
+        if self._is_capped and (gained := self._gained(like)):
             worth = gained / (self._spent(like) or 1.0)
         elif self._is_capped:
             worth = max(worth, self._most_gained / walker.most_spent)

@@ -11,7 +11,7 @@ RESPONSE = 0.42  # the share of a link's riders that a unit of price turns away,
 _WHOLE = 1e-6  # trains: this close to a whole number is that number
 _SPEED_UP, _SLOW_DOWN = 1.2, 0.5  # of a price's pace: while its direction holds; at most, where it turns
 _SLOWEST = 0.003  # pace, which a link on one of two tied routes may need
-_INERTIA = 1.5  # a train is added or dropped only if its load is this far from breaking even
+_INERTIA = 1.3  # a train is added or dropped only if its load is this far from breaking even
 
 
 class Service(NamedTuple):

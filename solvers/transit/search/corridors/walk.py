@@ -17,14 +17,18 @@ from solvers.transit.search.corridors.estimate import Beliefs, Estimate, settle
 from solvers.transit.search.corridors.flows import Sweep, load_open, new_sweep, open_links
 from solvers.transit.search.corridors.layout import Layout, layout_of
 from solvers.transit.search.corridors.market_rows import MarketRows, market_rows
-from solvers.transit.search.corridors.moves import move
+from solvers.transit.search.corridors.moves import LOOP, draw_move, move
 from solvers.transit.search.corridors.service import Service, copy_service
 from solvers.transit.search.settings import Odds
 
 _REMEMBERED = 2**16  # moves, since one that lost much is likely to do so again
-_FORGETTING = 0.8  # of its loss is left each time that a move is passed over, as the design around it changes
+_FORGETTING = 0.6  # of its loss is left each time that a move is passed over, as the design around it changes
+# Nine moves in ten are known losers, and cost more to make than to judge. So links keep a record too.
+_RECOVERY = 0.8  # of the loss in prospect at a link is left each time that the link is passed over
+_SOURING = 3.0  # the most by which one bad move multiplies that loss, as the next from there may be good
+_MOST_DRAWS = 100  # for one move
 _SHORTLIST = 8
-_WORK_OF_A_MOVE = 1000  # rows read in the same time
+_WORK_OF_A_MOVE, _WORK_OF_A_DRAW = 1000, 100  # rows read in the same time
 
 
 class Stage(NamedTuple):
@@ -37,6 +41,7 @@ class Stage(NamedTuple):
     district: Indices  # the links at which moves start
     odds: Odds
     smooth: float  # above 0, trains after the fewest may be fractions, at so many times their cost
+    dearness: float  # times all costs
 
 
 class Opening(NamedTuple):
@@ -63,6 +68,7 @@ class Memory(NamedTuple):
     link_key: NDArray[np.int64]  # random; a design's key is a sum over its links
     move_key: NDArray[np.int64]  # the change in that key
     move_gain: Floats
+    prospect: Floats  # [kind of move, link]: about the most that such moves have lately gained
 
 
 class Walker:
@@ -74,8 +80,13 @@ class Walker:
         self._sweep = new_sweep(layout, self._markets)
         self._draft, self._control, links = new_draft(layout, new_stream(random)), control, len(layout.tail)
         service = Service._make(np.zeros((len(Service._fields), links)))
-        remembered = np.zeros(_REMEMBERED, np.int64), np.zeros(_REMEMBERED)
+        remembered = (
+            np.zeros(_REMEMBERED, np.int64),
+            np.zeros(_REMEMBERED),
+            np.zeros((len(Odds._fields), links)),
+        )
         self._memory = Memory(np.zeros(links, bool), service, random.integers(2**36, size=links), *remembered)
+        self.work = 0.0  # of all walks so far, in rows read
         self.most_value, flow, _ = self.load(layout.upper > 0, np.zeros(links))  # with every link open
         stations = (layout.station_cost[layout.start] + layout.station_cost[layout.end]) / 4
         self.lump = self._draft.lump  # per link, with a share of its stations and half its trains empty
@@ -100,19 +111,31 @@ class Walker:
         best = Shortlist._make([np.full(_SHORTLIST, -np.inf), np.full(_SHORTLIST, -1), *per_link])
         now, was_smooth = Estimate(0.0, 0.0, 0.0, 0.0, 0.0, self.layout.cost_weight, 0.0), False
         for stage in stages:
-            layout, odds = self.layout, np.cumsum(stage.odds, dtype=float)
-            if stage.smooth:
-                layout = layout._replace(step=0.0, unit_cost=stage.smooth * layout.unit_cost)
-            elif was_smooth:
-                best.gain[:], best.key[:] = -np.inf, -1
+            if was_smooth and not stage.smooth:
                 memory.service.capacity[:] = memory.service.price[:] = 0.0
+            layout, odds, was_smooth = (
+                self._layout_in(stage),
+                np.cumsum(stage.odds, dtype=float),
+                stage.smooth > 0,
+            )
             state = layout, self._markets, self._sweep, draft._replace(district=stage.district), memory, best
-            allowance, was_smooth = (stage.work, stage.moves), stage.smooth > 0
-            now = _walk(*state, stage.beliefs, odds / odds[-1], stage.temperature, allowance, now)
+            allowance = stage.work, stage.moves
+            now, work = _walk(*state, stage.beliefs, odds / odds[-1], stage.temperature, allowance, now)
+            self.work += work
+            if layout is not self.layout:
+                best.gain[:], best.key[:] = -np.inf, -1
             if self._control.stop:
                 break
-        ranked = np.argsort(-best.gain)[: 0 if was_smooth else np.isfinite(best.gain).sum()]
+        ranked = np.argsort(-best.gain)[: np.isfinite(best.gain).sum()]
         return [Opening(*(column[entry] for column in best)) for entry in ranked]
+
+    def _layout_in(self, stage: Stage) -> Layout:
+        layout = self.layout
+        if stage.smooth:
+            layout = layout._replace(step=0.0, unit_cost=stage.smooth * layout.unit_cost)
+        if (dearness := stage.dearness) != 1:
+            layout = layout._replace(cost_weight=layout.cost_weight * dearness, spare=layout.spare / dearness)
+        return layout
 
 
 @kernel
@@ -128,21 +151,31 @@ def _walk(
     temperature: float,
     allowance: tuple[float, float],
     now: Estimate,
-) -> Estimate:
-    """One stage. It first judges the present design again, under its own beliefs."""
+) -> tuple[Estimate, float]:
+    """One stage, and its work. It first judges the present design again, under its own beliefs."""
     (work, moves), now_key, least, is_stale = allowance, -1, -np.inf, True
+    kind, start = int64(LOOP), int64(0)
     while work > 0 and moves > 0:
         if is_stale:
             copy_service(memory.service, draft.service)
         for link in range(len(draft.is_open)):
             draft.was_open[link] = draft.is_open[link] = memory.is_open[link]
         if now_key >= 0:
-            is_stale = move(layout, draft, odds)
-            least = now.guide + temperature * math.log(uniform(draft.stream))
+            for _ in range(_MOST_DRAWS):
+                kind, start = draw_move(layout, draft, odds)
+                least, work = (
+                    now.guide + temperature * math.log(uniform(draft.stream)),
+                    work - _WORK_OF_A_DRAW,
+                )
+                if kind >= LOOP or now.guide + memory.prospect[kind, start] >= least:
+                    break
+                memory.prospect[kind, start] *= _RECOVERY
+            is_stale = move(layout, draft, kind, start)
         work, moves = work - _WORK_OF_A_MOVE - len(draft.is_open), moves - 1
         change = _keys(layout, memory, draft)[1] - now_key
-        slot = change % _REMEMBERED
+        slot, soured = change % _REMEMBERED, _SOURING * (min(memory.prospect[kind, start], 0.0) - temperature)
         if change == 0 or (memory.move_key[slot] == change and now.guide + memory.move_gain[slot] < least):
+            memory.prospect[kind, start] = max(memory.move_gain[slot], soured) if change else soured
             memory.move_gain[slot] *= _FORGETTING
             continue
         found, rows = settle(layout, markets, sweep, draft, beliefs, now, least)
@@ -150,6 +183,7 @@ def _walk(
         # A move that only breaks the budget may fit after the next one.
         unbound = found.gained - now.gained - now.cost_price * (found.cost - now.cost)
         memory.move_key[slot], memory.move_gain[slot] = change, max(found.guide - now.guide, unbound)
+        memory.prospect[kind, start] = max(memory.move_gain[slot], soured)
         set_key, key = _keys(layout, memory, draft)
         _note(best, draft, set_key, found.gain)
         if found.guide >= least:
@@ -157,7 +191,7 @@ def _walk(
             copy_service(draft.service, memory.service)
             for link in range(len(draft.is_open)):
                 memory.is_open[link] = draft.is_open[link]
-    return now
+    return now, allowance[0] - work
 
 
 @kernel_part

@@ -16,6 +16,7 @@ from solvers.transit.search.settings import SearchSettings
 from solvers.transit.search.supply import Operator, Supply, corridors_of
 
 _LEAST_POLISH = 4  # of whole trains, which gain from it on any network
+_STEP_ROWS, _SCORE_ROWS = 0.35, 1.3  # rows that a walk reads while annealing, or scoring, does a unit of work
 
 
 class LumpyChain(LimitedChain):
@@ -40,11 +41,22 @@ class LumpyChain(LimitedChain):
         self._last: Candidate | None = None  # other chains may have overtaken it, with gains elsewhere
         self._tried: Counter[int | bytes] = Counter()  # sets of links, or designs in whole trains
 
+    @property
+    def work(self) -> float:
+        walks = self._proposer.work if self._proposer else 0.0
+        return walks + _STEP_ROWS * self.annealer.work + _SCORE_ROWS * self._scorer.passengers.work
+
     def fresh(self, best: Candidate | None, effort: float) -> Candidate:
-        if not self._proposer or self.annealer.is_large or self._blurs(best, is_fresh=True):
-            self._last = super().fresh(best, effort)
+        """A walk needs a design to go by, or it may chase more riders than any design can afford."""
+        if not (proposer := self._proposer):
+            return super().fresh(best, effort)
+        if self.annealer.is_large or self._blurs(best, is_fresh=True):
+            known = super().fresh(best, effort)
+            openings = proposer.after(known, 1.0) if self.space.step else []
         else:
-            self._last = self._best_of(self._proposer, self._proposer.anew(best, effort))
+            known = self._least if best else super().fresh(best, effort)
+            openings = proposer.anew(best or known, effort)
+        self._last = best_of(known, self._best_of(proposer, openings))
         return self._last
 
     def kicked(self, parent: Candidate, best: Candidate, effort: float) -> Candidate:
@@ -54,6 +66,16 @@ class LumpyChain(LimitedChain):
             gives = parent is not best and self.random.random() < self.settings.donor_share
             parent, donor = (best, parent) if gives else (parent, self._last or best)
             self._last = self._best_of(self._proposer, self._proposer.near(parent, donor, effort))
+        return self._last
+
+    def crossed(self, parent: Candidate, mate: Candidate, effort: float) -> Candidate:
+        """Blurring would forget what either had chosen, so without walks this is a kick."""
+        if not self._proposer or self._blurs(parent, is_fresh=False):
+            self._last = super().kicked(parent, parent, effort)
+        else:
+            district = self.district(parent.capacity, mate.capacity)
+            openings = self._proposer.between(parent, mate, district | district[self.space.twin], effort)
+            self._last = self._best_of(self._proposer, openings)
         return self._last
 
     def polished(self, design: Candidate, effort: float) -> Candidate:
@@ -66,7 +88,9 @@ class LumpyChain(LimitedChain):
         """More often where prices matter more than links: on a mesh, or where lumps cost little."""
         space, settings, prices_lead = self.space, self.settings, False
         if space.step and self._proposer:
-            prices_lead = is_fresh and self._proposer.is_meshed(best)
+            if not is_fresh:  # it would undo the fit of all trains, and never finds a better one
+                return False
+            prices_lead = self._proposer.is_meshed(best)
         elif best:
             opened = np.where(best.capacity > 0, np.maximum(space.least_open, 1e-300), 0.0)
             lumps, spent = (space.cost(each) - space.cost(space.lower) for each in (opened, best.capacity))
@@ -116,10 +140,7 @@ class LumpyChain(LimitedChain):
         if not self.space.step:
             return self._settled(is_open, price, supply, self.cooling(settings.limited_opened, effort))
         wanted, price = self._dived(is_open, price, supply, effort)
-        if not self._proposer:
-            return self._in_trains(wanted, price, supply, settings.unwalked_trials)
-        found = self._in_trains(wanted, price, supply, 0)
-        return best_of(found, self._best_of(self._proposer, self._proposer.after(found, 1.0)))
+        return self._in_trains(wanted, price, supply, 0 if self._proposer else settings.unwalked_trials)
 
     def _dived(self, is_open: Flags, price: Floats, supply: Supply, effort: float) -> tuple[Floats, Floats]:
         """Capacities and prices: round links to trains, the thinnest first, while the rest adapt."""

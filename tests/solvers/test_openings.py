@@ -24,7 +24,7 @@ from solvers.transit.search.iterated import SETTINGS, search
 from solvers.transit.search.limited.chain import LimitedChain
 from solvers.transit.space import Capital
 from solvers.transit.verify import verified
-from tests.solvers.networks import opposites, small_study, town, with_limits
+from tests.solvers.networks import free_space, opposites, small_study, town, with_limits
 
 
 def every_choice(space, options):
@@ -174,6 +174,24 @@ def test_the_quick_flows_are_those_of_a_loading(stations, surplus_value):
     walker, annealer = Walker(problem, random, Control()), Annealer(problem, Control(), 1, None, 1)
     for share_open in (0.2, 0.5, 1.0):
         is_open, price = random.random(links) < share_open, random.random(links)
+        flow, value = annealer.load(np.where(is_open, price, np.inf))
+        quick_value, quick_flow, _ = walker.load(is_open, price)
+        assert quick_value == approx(value, rel=1e-4)
+        assert quick_flow == approx(flow, abs=1e-4 * flow.max())
+
+
+def test_the_quick_flows_hold_on_branches_with_parallel_links_and_stations_that_no_one_passes():
+    town_alone, random = town(50, 4), np.random.default_rng(1)
+    travel, doubled = town_alone.travel, np.r_[0 : len(town_alone.travel.tail), 0:12]
+    tail, head, arrival = travel.tail[doubled], travel.head[doubled], np.r_[0:44, 50:56]
+    travel = replace(travel, nodes=56, tail=tail, head=arrival[head], destination=arrival[travel.destination])
+    travel = replace(travel, link_cost=random.uniform(0.1, 0.5, len(tail)))
+    problem = replace(town_alone, travel=travel, space=free_space(tail, head, 50, np.ones(len(tail))))
+    walker, annealer = Walker(problem, random, Control()), Annealer(problem, Control(), 1, None, 1)
+    corridor = np.minimum(tail, head) * 50 + np.maximum(tail, head)
+    for share_open in random.uniform(0.03, 0.7, 60):
+        is_open = (random.random(50 * 50) < share_open)[corridor] & (random.random(len(tail)) < 0.9)
+        price = random.random(len(tail)) / 4
         flow, value = annealer.load(np.where(is_open, price, np.inf))
         quick_value, quick_flow, _ = walker.load(is_open, price)
         assert quick_value == approx(value, rel=1e-4)

@@ -180,8 +180,8 @@ def _pass_back_core(sweep: Sweep, first: np.uint32, last: np.uint32, sweeps: int
             tail, moved = sweep.tail[place], read(through, sweep.head[place]) * read(sweep.part, place)
             write(through, tail, read(through, tail) + (moved - read(sweep.moved, place)))
             write(sweep.moved, place, moved)
-    for place in range(first, last):
-        write(sweep.riders, place, read(sweep.riders, place) + read(sweep.moved, place))
+    for each in range(first, last):
+        write(sweep.riders, each, read(sweep.riders, each) + read(sweep.moved, each))
 
 
 @inline_part

@@ -81,7 +81,9 @@ class Population:
     def _divide(self, moves: float, together: int) -> _Division:
         """A larger budget buys both more plans and longer runs. Runs come in multiples of `together`."""
         settings, space = self._settings, self._prepared.problem.space
-        is_rugged = space.fixed_cost.any() or space.station_cost.any() or np.isfinite(space.budget)
+        is_rugged = (
+            space.fixed_cost.any() or space.station_cost.any() or min(space.budget, space.fleet) < np.inf
+        )
         lines = len(space.today) + space.new_lines
         shortest = settings.shortest_rugged_run if is_rugged else settings.shortest_run * lines**2
         runs = moves / (max(shortest, settings.shortest_rugged_run) * self._prepared.expected_calls)

@@ -43,7 +43,7 @@ class PlanSearchSettings:
     rough_until: float = 0.9  # of the run
     rough_moves: tuple[Move, ...] = (*list(Move)[: Move.REORDER], Move.VIA, Move.ADD, Move.RETIME)
 
-    # How a budget is divided. With fixed costs or a budget, runs end far apart, so many short ones do best.
+    # How moves are divided. With fixed costs, a budget or a fleet, runs end far apart, so short ones do best.
     shortest_run: float = 2  # moves per call and lines squared: many lines gain more from two long runs
     shortest_rugged_run: float = 20  # moves per call
     longest_run: float = 4  # times the shortest; the rest of a large budget goes to more crossings

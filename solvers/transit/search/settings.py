@@ -119,7 +119,7 @@ class SearchSettings(NamedTuple):
     most_limited_runs: int = 160
     limited_effort: float = 2.0  # times the steps, unless there are lumps: short runs seldom gain
     lumpy_work: float = 8e8  # rows read by walks, or the like, at `usual_work`: about a second
-    lumpy_work_power: float = 0.53  # of the work, by which that grows
+    lumpy_work_power: float = 0.57  # of the work, by which that grows
     lumpy_patience: Between = (
         0.2,
         0.6,
@@ -143,7 +143,8 @@ class SearchSettings(NamedTuple):
         0.06, 0.25, ("toll", "toll", "toll", "rescale", "open_pair", "serve_one_way"), 12, 0.035, 1.5
     )
     limited_mix: Mix = Mix(0.1, 0.35, ("toll", "toll", "rescale", "open_pair", "open_pair", "serve_one_way"))
-    lumpy_mix: Mix = Mix(0.15, 0.4, ("open_pair", "open_pair", "serve_one_way"), 8, 0.06)
+    lumpy_mix: Mix = Mix(0.2, 0.4, ("open_pair", "open_pair", "serve_one_way"), 8, 0.05)
+    lumpy_fresh_links: float = 250  # with more links, fewer runs are fresh: they end too far behind
     fresh_links: float = 22  # over the links: a small network's share of fresh runs, which can get all right
     most_fresh: float = 0.25
     district: Between = (0.02, 0.5)  # the share of all links that a crossing takes from the mate

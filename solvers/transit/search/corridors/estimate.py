@@ -25,6 +25,8 @@ _CHANGE = 0.03, 0.6  # trains: each move draws the change in a flow at which its
 _STAKE_SPREAD = 2.0  # each move chooses trains by a stake up to this factor off, so that a second try differs
 _BUDGET_PRICE = 0.7  # of the value gained per unit spent: what the last unit of a spent budget gains
 _OVERSPENT = 1.5  # times that, at most, beyond the budget
+# A train must be dropped before another can be paid for, so a walk is rewarded for a little unspent budget.
+_THRIFT, _SAVINGS = 0.6, 0.07  # of the budget's mean net return; on about this share of it at most
 _WORK_OF_A_LINK = 10  # rows read in the time that it takes to judge one
 
 
@@ -137,6 +139,10 @@ def _within_budgets(
         may_ration = left >= 0 and not layout.step
         gain -= abs(gained) * (1 - (left / running) ** beliefs.elasticity) if may_ration else math.inf
         guide = max(gain, guide - abs(gained) * (1 - (layout.spare / cost) ** beliefs.overdraft))
+    elif layout.step and 0 < layout.spare < math.inf:
+        reach = _SAVINGS * layout.spare
+        saved = reach * (1 - math.exp((cost - layout.spare) / reach))
+        guide += _THRIFT * max(gained / layout.spare - layout.cost_weight, 0.0) * saved
     if capital > layout.spare_capital:
         gain = -math.inf
         guide -= abs(guide) * (1 - (layout.spare_capital / capital) ** beliefs.overdraft)

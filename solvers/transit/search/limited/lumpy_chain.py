@@ -38,6 +38,10 @@ class LumpyChain(LimitedChain):
         # On a large network a walk gains less than annealing in the same time; but blurring ignores capital.
         may_walk = can_propose(self.problem) and (not annealer.is_large or space.capital is not None)
         self._proposer = Proposer(self, self._least, openness) if may_walk else None
+        if self._proposer:
+            self.mix = self.mix._replace(
+                fresh=self.mix.fresh * min(settings.lumpy_fresh_links / len(space.twin), 1)
+            )
         self._last: Candidate | None = None  # other chains may have overtaken it, with gains elsewhere
         self._tried: Counter[int | bytes] = Counter()  # sets of links, or designs in whole trains
 

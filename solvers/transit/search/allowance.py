@@ -64,9 +64,6 @@ def _lumpy(problem: DesignProblem, settings: SearchSettings) -> Allowance:
     size = problem.travel.graph.work / settings.usual_work
     many = settings.lumpy_stretch * settings.lumpy_runs * size**settings.lumpy_power
     choices = int(np.count_nonzero(problem.space.upper > problem.space.lower))
-    runs = min(
-        max(many, settings.chains),
-        settings.most_lumpy_runs,
-        settings.chains + settings.runs_per_link * choices,
-    )
+    most = min(settings.most_lumpy_runs, settings.chains + settings.runs_per_link * choices)
+    runs = min(max(many, settings.chains), most)
     return Allowance(round(runs), 1.0, work=settings.lumpy_work * size**settings.lumpy_work_power)

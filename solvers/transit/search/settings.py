@@ -120,10 +120,7 @@ class SearchSettings(NamedTuple):
     limited_effort: float = 2.0  # times the steps, unless there are lumps: short runs seldom gain
     lumpy_work: float = 8e8  # rows read by walks, or the like, at `usual_work`: about a second
     lumpy_work_power: float = 0.57  # of the work, by which that grows
-    lumpy_patience: Between = (
-        0.2,
-        0.6,
-    )  # the share of it that may pass without a gain: at no gap, at the usual
+    lumpy_patience: Between = (0.2, 0.6)  # of that may pass without a gain: at no gap, and from the usual on
     usual_gap: float = 0.1  # of the gain, up to the bound
     lumpy_runs: float = 68  # at `usual_work`, in proportion to which a brief search makes its runs
     lumpy_power: float = -0.36  # of the work, by which they fall

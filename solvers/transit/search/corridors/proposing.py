@@ -84,9 +84,8 @@ class Proposer:
         """From the parent with this district of the mate's, mending the seam and trying parts of either."""
         capacity, price = np.where(district, [mate.capacity, mate.price], [parent.capacity, parent.price])
         start, heat = _opening(replace(parent, capacity=capacity, price=price)), self._settings.crossed_heat
-        first = self._first_stage(
-            parent, start.is_open, self._free, heat, effort / 2, self._beliefs(self._gained(parent) / 2)
-        )
+        beliefs = self._beliefs(self._gained(parent) / 2)
+        first = self._first_stage(parent, start.is_open, self._free, heat, effort / 2, beliefs)
         first = first._replace(odds=first.odds._replace(graft=self._settings.odds.graft))
         donor = _opening(mate if self._random.random() < 0.5 else parent)
         return self._walker.walk(start, donor, self._stages(first, is_smooth=False))

@@ -39,9 +39,8 @@ class LumpyChain(LimitedChain):
         may_walk = can_propose(self.problem) and (not annealer.is_large or space.capital is not None)
         self._proposer = Proposer(self, self._least, openness) if may_walk else None
         if self._proposer:
-            self.mix = self.mix._replace(
-                fresh=self.mix.fresh * min(settings.lumpy_fresh_links / len(space.twin), 1)
-            )
+            fewer = min(settings.lumpy_fresh_links / len(space.twin), 1.0)
+            self.mix = self.mix._replace(fresh=fewer * self.mix.fresh)
         self._last: Candidate | None = None  # other chains may have overtaken it, with gains elsewhere
         self._tried: Counter[int | bytes] = Counter()  # sets of links, or designs in whole trains
 
@@ -92,7 +91,7 @@ class LumpyChain(LimitedChain):
         """More often where prices matter more than links: on a mesh, or where lumps cost little."""
         space, settings, prices_lead = self.space, self.settings, False
         if space.step and self._proposer:
-            if not is_fresh:  # it would undo the fit of all trains, and never finds a better one
+            if not is_fresh:  # it would undo the fit of all trains, and seldom finds a better one
                 return False
             prices_lead = self._proposer.is_meshed(best)
         elif best:

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.special import expit
 
 from solvers.control import Control
-from solvers.transit.routing.trees import grow, new_tree
+from solvers.transit.routing.trees import grow, new_tree, reach_markets
 from solvers.transit.search.annealing import Annealer
 from solvers.transit.search.repricing import LinkPricer
 from tests.solvers.networks import soft_loading, town
@@ -34,6 +34,16 @@ def test_a_tree_is_right_however_the_costs_changed_since_the_last(stations):
         assert tree.distance == approx(distances(travel, cost)[0])
         rank, children = np.argsort(order), order[1:reached]
         assert (rank[travel.tail[tree.parent[children]]] < rank[children]).all()
+
+
+def test_an_origin_that_is_cut_off_reaches_nothing_until_a_link_reopens():
+    travel = town(30, seed=0).travel
+    graph, tree = travel.graph, new_tree(travel.graph)
+    cut_off = np.where(travel.tail == graph.origins[0], np.inf, travel.link_cost)
+    for cost in (cut_off, travel.link_cost + 0.0, cut_off, travel.link_cost + 0.0):
+        reached, expected = reach_markets(graph, cost, 0, tree), distances(travel, cost)[0]
+        assert tree.distance == approx(expected)
+        assert set(tree.orders[0, :reached]) == set(np.flatnonzero(np.isfinite(expected)))
 
 
 def dial(problem, cost, temperature):

@@ -103,9 +103,14 @@ def _relax(graph: Graph, cost: Floats, tree: Tree, size: int, node: int) -> int:
 @kernel_part
 def reach_markets(graph: Graph, cost: Floats, source: int, tree: Tree) -> int:
     """Like `grow` from graph.origins[source], but nodes beyond its last destination may stay unreached."""
-    if len(tree.orders):
-        return grow(graph, cost, graph.origins[source], tree.orders[source], tree)
     distance, root = tree.distance, graph.origins[source]
+    if len(tree.orders):
+        if tree.orders[source, 0] != root or _has_way_out(graph, cost, root):
+            return grow(graph, cost, root, tree.orders[source], tree)
+        for node in range(len(distance)):  # a design with fixed costs leaves most stations unserved
+            distance[node] = np.inf
+        distance[root] = 0.0
+        return 1
     for node in tree.order[1 : 1 + tree.order[0]]:
         distance[node] = np.inf
     distance[root], tree.parent[root] = 0.0, NO_LINK
@@ -126,6 +131,14 @@ def reach_markets(graph: Graph, cost: Floats, source: int, tree: Tree) -> int:
             distance[node] = np.inf
     tree.order[0] = reached
     return reached
+
+
+@kernel_part
+def _has_way_out(graph: Graph, cost: Floats, node: int) -> bool:
+    is_open = False
+    for link in graph.out_link[graph.out_start[node] : graph.out_start[node + 1]]:
+        is_open |= cost[link] < np.inf
+    return is_open
 
 
 @kernel

@@ -38,10 +38,8 @@ def penalty(limits: tuple[Limit, ...]) -> None:
 @cache
 def search(limits: tuple[Limit, ...]) -> None:
     evaluation(limits)
-    problem, brief = (
-        _one_link(),
-        SearchSettings(chains=1, free_work=0, limited_runs=0, lumpy_runs=0, polish_work=0, blurred_share=0),
-    )
+    few = SearchSettings(chains=1, free_work=0, limited_runs=0, most_lumpy_runs=1)
+    problem, brief = _one_link(), few._replace(polish_work=0, blurred_share=0)
     limited = replace(problem.space, budget=0.1)
     lumpy = replace(limited, fixed_cost=np.full(1, 0.01))
     for space in (problem.space, limited, lumpy)[: 1 + bool(limits) + (not LUMPY.isdisjoint(limits))]:

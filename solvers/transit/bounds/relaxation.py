@@ -35,6 +35,7 @@ _MOST_ROUTE_LINKS = 2e6  # of one route for each market
 _BYTES = 1000  # for each of those
 _KEPT = 0.1  # mean rewards per rider: an unused route that earns this much less than the best is dropped
 _SOLVED = 1e-3  # of the gain: the bound is this close to the program's objective
+_ROUGHLY_SOLVED = 0.015  # likewise with whole trains, where the bound stays 15% or more above any design
 _ROUNDING = 1e-8  # of a market's rewards: added, so that rounding cannot put the bound below a design
 _BATCH_WORK = 3e6  # links looked at between looks at the clock
 
@@ -56,10 +57,10 @@ def relax(problem: DesignProblem, least: float, work: float, control: Control) -
         return Relaxed(np.inf, None)
     relaxation, bound = _Relaxation(problem), np.inf
     routes, unbuilt = relaxation.routes, problem.cost_weight * problem.space.cost(problem.space.lower)
-    steps = _STEPS
+    steps, solved = _STEPS, _ROUGHLY_SOLVED if problem.space.step and not control.time_limit else _SOLVED
     while True:
         bound = min(bound, relaxation.price(control) - unbuilt)
-        is_solved = abs(bound + unbuilt - routes.objective) <= _SOLVED * (bound - least)
+        is_solved = abs(bound + unbuilt - routes.objective) <= solved * (bound - least)
         is_idle = bound - least <= 1e3 * relaxation.rounding  # nothing pays
         if is_solved or is_idle or relaxation.work >= work or control.stop:
             break

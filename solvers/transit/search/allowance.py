@@ -29,11 +29,11 @@ def allowance(problem: DesignProblem, settings: SearchSettings, share: float) ->
     graph, space = problem.travel.graph, problem.space
     if not kept_origins(len(graph.origins), problem.travel.nodes, len(graph.markets)):
         usual = Allowance(1, settings.sparse_effort)
+    elif space.is_lumpy:
+        usual = _lumpy(problem, settings, share)
     else:
-        usual = (_lumpy if space.is_lumpy else _limited if space.limits else _free)(problem, settings)
-    # Work alone cannot cut a search short, as each chain has begun a run before any is counted.
-    brevity = settings.lumpy_stretch ** min(share - 1, 0) if usual.work < inf else 1.0
-    runs, (least, most) = usual.runs * share * brevity, usual.patience
+        usual = (_limited if space.limits else _free)(problem, settings)
+    runs, (least, most) = usual.runs * share, usual.patience
     effort = usual.effort * float(np.clip(runs, _SHORTEST, 1.0))
     return Allowance(max(round(runs), 1), effort, (least * share, most * share), usual.work * share)
 
@@ -58,12 +58,13 @@ def _limited(problem: DesignProblem, settings: SearchSettings) -> Allowance:
     return Allowance(round(runs), settings.limited_effort, (patience, patience))
 
 
-def _lumpy(problem: DesignProblem, settings: SearchSettings) -> Allowance:
+def _lumpy(problem: DesignProblem, settings: SearchSettings, share: float) -> Allowance:
+    """Work alone cannot cut a search short, as each chain has begun a run before any is counted."""
     if is_large(problem, settings):
         return Allowance(settings.large_lumpy_runs, 1.0)
     size = problem.travel.graph.work / settings.usual_work
-    many = settings.lumpy_stretch * settings.lumpy_runs * size**settings.lumpy_power
     choices = int(np.count_nonzero(problem.space.upper > problem.space.lower))
     most = min(settings.most_lumpy_runs, settings.chains + settings.runs_per_link * choices)
-    runs = min(max(many, settings.chains), most)
+    brevity = min(settings.brief_runs * size**settings.brief_power / most, settings.most_brevity)
+    runs = most * brevity ** max(1 - share, 0)
     return Allowance(round(runs), 1.0, work=settings.lumpy_work * size**settings.lumpy_work_power)

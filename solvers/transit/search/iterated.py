@@ -86,6 +86,10 @@ def _admitted(elite: list[Candidate], new: Candidate, mix: Mix) -> list[Candidat
     return sorted([*others, new], key=lambda each: -each.objective)[: mix.elite]
 
 
+def _is_notable(new: Candidate, old: Candidate, settings: SearchSettings) -> bool:
+    return new.objective > old.objective + settings.notable * abs(old.objective)
+
+
 class _SearchLoop:
     _best: Candidate  # set by the first run, and kept when the search starts over
 
@@ -127,13 +131,15 @@ class _SearchLoop:
         enough = (1 - settings.close_enough) * self._bound + settings.close_enough * unbuilt
 
         def is_done() -> bool:
-            is_idle = self.runs - self._last_gain >= self._patience()
+            is_idle = bool(self._elite) and self.runs - self._last_gain >= self._patience()
             return self._best.objective >= enough or is_idle or self._has_worked_enough(unbuilt)
 
         if len(self._chains) == 1:  # it makes the fresh starts that several chains would
             self._perform(
                 lambda *_: self._chains[0].fresh(None, effort), min(settings.chains, runs // _RUNS_PER_START)
             )
+        if self._allowance.work < np.inf:
+            self._explore_apart(is_done)
         self._perform(partial(self._explored, effort), runs - self.runs, is_done)
         self._perform(partial(self._polished, min(effort, 1.0)), self._polishes)
         while self._control.time_limit is not None and not self._control.stop:
@@ -143,6 +149,27 @@ class _SearchLoop:
             self._perform(partial(self._explored, greater), _SPARE_ROUNDS * len(self._chains))
             self._perform(partial(self._polished, greater), len(self._chains))
         return self._best
+
+    def _explore_apart(self, is_done: Callable[[], bool]) -> None:
+        """Start over whenever the search goes stale, and then pool the best designs of all starts."""
+        allowed, settings, aside = self._allowance, self._settings, list[Candidate]()
+
+        def is_over() -> bool:
+            is_late = self._progress(allowed.runs) >= settings.last_pooling
+            return is_late or self.runs - self._last_gain >= settings.stale_after or is_done()
+
+        while True:
+            self._perform(partial(self._explored, allowed.effort), allowed.runs - self.runs, is_over)
+            if self._progress(allowed.runs) >= settings.last_restart or self._control.stop or is_done():
+                break
+            aside += self._elite[: settings.pooled]
+            self._elite, self._last_gain = [], self.runs
+        for each in aside:
+            self._elite = _admitted(self._elite, each, self._chains[0].mix)
+
+    def _progress(self, runs: int) -> float:
+        """The share of these runs that is done, or of the work if that is more."""
+        return max(self.runs / runs, min(sum(self._work) / self._allowance.work, 1.0))
 
     def _patience(self) -> float:
         """Longer where runs end far apart, or many distinct designs rival the best and may combine."""
@@ -195,16 +222,16 @@ class _SearchLoop:
         self._work[place] = self._chains[place].work
         self.runs += 1
         self._objectives.append(candidate.objective)
-        leading = self._elite[0].objective if self._elite else None
-        if leading is None or candidate.objective > leading + settings.notable * abs(leading):
-            self._last_gain, self._work_at_gain = self.runs, sum(self._work)
+        if not self._elite or _is_notable(candidate, self._elite[0], settings):
+            self._last_gain = self.runs
+        if self.runs == 1 or _is_notable(candidate, self._best, settings):
+            self._work_at_gain = sum(self._work)
         for each in (*self._starts, candidate):
             self._elite = _admitted(self._elite, each, mix)
         self._starts = []
         if self.runs == 1 or candidate.objective > self._best.objective:
             self._best = candidate
             self.history.append(Step(control.seconds, candidate.objective * self._unit))
-        planned = self._allowance.runs + len(self._chains)
-        done = max(self.runs / planned, min(sum(self._work) / self._allowance.work, 1.0))
+        done = self._progress(self._allowance.runs + len(self._chains))
         done = control.seconds / control.time_limit if control.time_limit else done
         control.report(done, self._best.objective * self._unit)

@@ -68,10 +68,11 @@ class WalkSettings(NamedTuple):
     uncapped_swaps: float = 0.15  # of their odds, where no budget ties closing to growing
     most_train_odds: float = 3.0  # times theirs, in a short walk: trains are what gains soonest
     smooth_share: float = 0.35  # of a fresh walk counts fractions of trains
-    smooth_cost: Between = (1.0, 1.06)  # times their cost, for the places that whole trains leave empty
+    # Both lean low: a large network needs more fitting of its trains, so walks tend to end up too small.
+    smooth_cost: Between = (0.93, 1.03)  # times the cost of those trains
+    dearness: Between = (0.84, 1.06)  # times all costs, in a dear walk
     smooth_kicks: float = 0.3  # of kicked walks start so too
-    dear_walks: float = 0.3  # of all walks spend that share at other costs
-    dearness: Between = (0.85, 1.15)  # times the true ones
+    dear_walks: float = 0.4  # of all walks spend that share at other costs
     many_loops: int = 10  # make a design a mesh
     district_share: float = 0.75  # of a kicked walk keeps to its district; the rest mends what that upset
     fresh_heat: Between = (0.05, 0.5)  # first temperatures, in typical lumps
@@ -91,7 +92,7 @@ class WalkSettings(NamedTuple):
     train_tie: Between = (0.04, 0.12)  # with whole trains: wider, since full routes must tie in few loadings
     tie_power: float = 0.4  # of the temperature, by which it grows: prices settle sooner on wide ties
     elasticity: Between = (0.5, 1.0)
-    overdraft: Between = (0.5, 1.5)  # at first
+    overdraft: Between = (0.8, 1.5)  # at first
     last_overdraft: float = 4.0
 
 
@@ -118,13 +119,13 @@ class SearchSettings(NamedTuple):
     limited_power: float = -0.5  # of the work, by which they fall
     most_limited_runs: int = 160
     limited_effort: float = 2.0  # times the steps, unless there are lumps: short runs seldom gain
-    lumpy_work: float = 8e8  # rows read by walks, or the like, at `usual_work`: about a second
+    lumpy_work: float = 7.6e8  # rows read by walks, or the like, at `usual_work`: about a second
     lumpy_work_power: float = 0.57  # of the work, by which that grows
     lumpy_patience: Between = (0.2, 0.6)  # of that may pass without a gain: at no gap, and from the usual on
     usual_gap: float = 0.1  # of the gain, up to the bound
-    lumpy_runs: float = 68  # at `usual_work`, in proportion to which a brief search makes its runs
-    lumpy_power: float = -0.36  # of the work, by which they fall
-    lumpy_stretch: float = 8.0  # times as many at most in a whole one, where runs are short
+    brief_runs: float = 68  # at `usual_work`, in proportion to which a brief search makes its runs
+    brief_power: float = -0.36  # of the work, by which they fall
+    most_brevity: float = 0.125  # and at most this share of the next two, which a whole search seldom reaches
     most_lumpy_runs: int = 400
     runs_per_link: int = 3  # but with a handful of links to choose from, there are few sets
     large_lumpy_work: float = 2e6  # walks do not share out origins, so chains pay for longer
@@ -134,6 +135,11 @@ class SearchSettings(NamedTuple):
     sparse_effort: float = 0.25  # where trees are not kept: a step takes seconds, and more gain about 0.2%
     spare_effort: Between = (1.0, 3.0)  # times the effort, in the time that a limit leaves over
     restart_after: int = 80  # runs without a notable gain, in that time
+    # With lumps, the kept designs soon all resemble one, and a new start then gains more than they would.
+    stale_after: int = 25  # runs without a notable gain
+    last_restart: float = 0.62  # of the allowance; a later one could not catch up
+    last_pooling: float = 0.8  # of the allowance; the rest crosses what the starts found
+    pooled: int = 3  # designs of each start
 
     # Which design a run starts from.
     free_mix: Mix = Mix(
@@ -181,6 +187,7 @@ class SearchSettings(NamedTuple):
     final_steps: int = 60  # more for each unit of polish, in the last run
     blocc_steps: int = 5  # likewise: capacities can move along ridges that steps in prices fall off
     train_trials: int = 6  # likewise, of adding and removing trains
+    unmeshed_trials: float = 0.1  # of those, where walks have fitted the trains and no routes tie
     thin: float = 0.02  # of the largest flow: a link with less is built only if it can pay
 
     # Fixed costs and whole trains. A blur is a share of the typical flow: see `weigh`.
@@ -188,7 +195,7 @@ class SearchSettings(NamedTuple):
     first_blur: Between = (5.0, 150.0)  # times the last: wide, so that links may grow before they must pay
     blurred_temperature: float = 0.02  # where the blurred run ends, as it only chooses links
     spread: float = 0.25  # of a fixed cost stays on its riders, or branches that do not pay would stay open
-    empty_train: float = 0.5  # of a new link's last train runs empty, which is in effect a fixed cost
+    empty_train: float = 0.4  # of a new link's last train runs empty, which is in effect a fixed cost
     opens_at: Between = (1.5, 5.0)  # times its break-even flow, as some of its riders have other routes
     opens_anyway: Between = (4e-3, 3e-2)  # of the largest flow: a trunk pays through its branches
     limited_opened: Schedule = Schedule(150, (0.03, 0.1), 0.005, (0.03, 0.2), 2e-4, 1.5)  # on those links

@@ -53,6 +53,7 @@ class LumpyChain(LimitedChain):
         """A walk needs a design to go by, or it may chase more riders than any design can afford."""
         if not (proposer := self._proposer):
             return super().fresh(best, effort)
+        best = best or self._last
         if self.annealer.is_large or self._blurs(best, is_fresh=True):
             known = super().fresh(best, effort)
             openings = proposer.after(known, 1.0) if self.space.step else []
@@ -84,6 +85,8 @@ class LumpyChain(LimitedChain):
     def polished(self, design: Candidate, effort: float) -> Candidate:
         if not self.space.step:
             return super().polished(design, effort)
+        if self._proposer and not self._proposer.is_meshed(design):
+            effort *= self.settings.unmeshed_trials
         trials = int(effort * self.settings.train_trials * max(self._polish, _LEAST_POLISH))
         return self._in_trains(design.capacity, design.price, self._supply_of(design), trials)
 

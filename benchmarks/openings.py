@@ -31,7 +31,7 @@ from solvers.control import Control, Options
 from solvers.transit.search.iterated import search
 
 SIZES = (25, 40, 60, 100, 30, 50, 80, 150, 35, 70, 250)
-REPORTED = range(400, 420)  # the seeds of the generated studies; the search was tuned on some below 320
+REPORTED = range(420, 440)  # the seeds of the generated studies; the search was tuned on some below 420
 SEEDS, LONGER = 5, 10
 BUDGETS = np.linspace(5000, 20_000, 10).round(-1)
 EARLIER = """

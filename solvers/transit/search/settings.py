@@ -53,6 +53,7 @@ class Odds(NamedTuple):
     one_way: float = 0.06
     reprice: float = 0.4
     trains: float = 1.0
+    shortcut: float = 0.5
     graft: float = 0.4
 
 

@@ -23,9 +23,10 @@ _WANDER = 6  # links, within which a closed one is usually met
 _GRAFT_DRAWS = 300  # of a link in which the donor differs
 _GRAFT_SIZES = 5  # a graft takes in 2, 4, 8 and so on stations
 _PRICES = (0.0, 0.0, 0.0, 0.04, 0.1, 0.16, 0.25, 0.4, 0.7, 1.1, 1.6, 2.3)  # utility
+_FULL_PRICES = 0.15, 0.9  # likewise, on a shortcut
 
 
-GROW, CLOSE, SWAP, REROUTE, BYPASS, LOOP, ONE_WAY, REPRICE, TRAINS, GRAFT = range(len(Odds._fields))
+GROW, CLOSE, SWAP, REROUTE, BYPASS, LOOP, ONE_WAY, REPRICE, TRAINS, SHORTCUT, GRAFT = range(len(Odds._fields))
 
 
 @inline_part
@@ -65,6 +66,8 @@ def move(layout: Layout, draft: Draft, kind: int, link: int) -> bool:
     elif kind == TRAINS:
         for _ in range(1 + (below(draft.stream, 3) == 0)):
             _change_trains(layout, draft, 1 if toss(draft.stream) else -1)
+    elif kind == SHORTCUT:
+        _shortcut(layout, draft)
     else:
         _graft(layout, draft)
     return kind >= REPRICE
@@ -223,6 +226,26 @@ def _change_trains(layout: Layout, draft: Draft, trains: int) -> None:
 @kernel_part
 def _allows(layout: Layout, link: int, capacity: float) -> bool:
     return bool(layout.least[link] - layout.step / 2 < capacity < layout.upper[link] + layout.step / 2)
+
+
+@kernel_part
+def _shortcut(layout: Layout, draft: Draft) -> None:
+    """Join two served stations with the fewest trains, so full that only those whom it saves most ride.
+
+    Grown at no price, such a link would draw so many riders that it seemed to need a trunk's trains.
+    """
+    service, link = draft.service, _near_network(layout, draft)
+    if link == NONE:
+        return
+    for station in (layout.start[link], layout.end[link]):
+        if not has_links(layout, draft, int64(station)):
+            return
+    set_open(layout, draft, link, True)
+    price = _FULL_PRICES[0] + (_FULL_PRICES[1] - _FULL_PRICES[0]) * uniform(draft.stream)
+    for side in (link, int64(layout.opposite[link])):
+        if draft.is_open[side] and not draft.was_open[side]:
+            service.capacity[side], service.price[side] = layout.least[side], price
+            service.flow[side] = np.nan
 
 
 @kernel_part

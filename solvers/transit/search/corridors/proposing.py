@@ -161,6 +161,7 @@ class Proposer:
             one_way=odds.one_way * is_one_way,
             reprice=odds.reprice * (not has_trains),
             trains=odds.trains * has_trains / max(chill, 1 / settings.most_train_odds),
+            shortcut=odds.shortcut * has_trains,
             graft=0.0,
         )
         overdraft = chain.draw(settings.overdraft) if chill == 1 else settings.last_overdraft / 2
@@ -189,7 +190,7 @@ class Proposer:
                 tie=beliefs.tie * warmth**settings.tie_power,
                 tolerance=beliefs.tolerance * warmth,
             )
-            odds: Odds = first.odds._replace(trains=0.0, graft=0.0) if smooth else first.odds
+            odds: Odds = first.odds._replace(trains=0.0, shortcut=0.0, graft=0.0) if smooth else first.odds
             district = first.district if done < settings.district_share else self._free
             costs = smooth, dearness if done < settings.smooth_share else 1.0
             stages.append(Stage(first.work, first.moves, temperature, held, district, odds, *costs))

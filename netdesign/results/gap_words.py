@@ -8,6 +8,7 @@ from solvers.registry import DEFAULT_SOLVER
 
 _CLOSE = 0.01  # of the gain: a smaller gap leaves little to search for
 _LATE, _NOTABLE = 0.25, 0.005  # a search still improves if it found this share of the gain in that last part
+_MANY_STATIONS = 120  # with whole trains, ten times the search then adds about 1% on most generated cities
 _SETTLED = 400  # moves, times a plan's calls at stations to the power 1.5: more then gain 1% at most
 
 
@@ -46,16 +47,23 @@ def _advice(result: ResultData) -> str:
         return _advice_on_lines(result)
     if run.stop == "interrupted" or _late_gain(result) > _NOTABLE * max(result.gain, 0.0):
         return "The search was still improving, so a longer time limit is likely to pay."
+    space = result.program.problem.space
+    if run.stop == "converged" and space.step and len(space.station_cost) >= _MANY_STATIONS:
+        return f"With whole trains on so many stations, seeds often end a percent apart, so {_longer(result)}"
     return "The search had stopped improving, and the bound may be out of reach, so more search may not pay."
 
 
 def _advice_on_lines(result: ResultData) -> str:
     """A run cools to a standstill however short it is, so its history cannot tell."""
-    lines, seconds = result.response.design, result.run.solve_seconds
+    lines = result.response.design
     if result.run.iterations >= _SETTLED * max(len(lines.links) + len(lines), 1) ** 1.5:
         return "The bound is loose for lines, and the search was long for this plan, so more may not pay."
-    limit = amount(float(f"{max(10 * seconds, 10):.1g}"))
-    return f"The search was short for this plan, so a time limit of {limit} seconds is likely to pay."
+    return f"The search was short for this plan, so {_longer(result)}"
+
+
+def _longer(result: ResultData) -> str:
+    limit = amount(float(f"{max(10 * result.run.solve_seconds, 10):.1g}"))
+    return f"a time limit of {limit} seconds is likely to pay."
 
 
 def _late_gain(result: ResultData) -> float:

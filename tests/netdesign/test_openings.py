@@ -128,3 +128,12 @@ def test_more_search_is_advised_while_it_improves_and_there_is_room(extension, f
     history = Step(1.0, best - 0.05 * gain), Step(found_at, best), Step(10.0, best)
     run = replace(extension.run, history=history, upper_bound=best + room * gain)
     assert advice in said(replace(extension, run=run))
+
+
+@pytest.mark.parametrize(("stop", "advice"), [("converged", "200 seconds"), ("time limit", "may not pay")])
+def test_more_search_is_advised_for_whole_trains_on_many_stations_unless_it_was_had(stop, advice):
+    network = netdesign.generate_city(130, 0).with_settings(vehicle_capacity=300)
+    found = netdesign.design(network, time_limit=0.01)
+    history = Step(1.0, found.objective), Step(20.0, found.objective)
+    run = replace(found.run, history=history, stop=stop, solve_seconds=20.0)
+    assert advice in said(replace(found, run=run))

@@ -22,6 +22,7 @@ from solvers.transit.search.corridors.proposing import Proposer
 from solvers.transit.search.corridors.walk import Walker
 from solvers.transit.search.iterated import SETTINGS, search
 from solvers.transit.search.limited.chain import LimitedChain
+from solvers.transit.search.limited.lumpy_chain import LumpyChain
 from solvers.transit.space import Capital
 from solvers.transit.verify import verified
 from tests.solvers.networks import free_space, opposites, small_study, town, with_limits
@@ -79,6 +80,16 @@ def test_whole_trains_agree_with_brute_force(seed):
     assert problem.space.allows(found.capacity)
     assert found.objective == approx(best, rel=1e-5)
     assert best <= min(upper_bound(problem), relaxed_bound(problem) + 1e-6 * abs(best))
+
+
+def test_a_search_that_keeps_starting_over_polishes_the_best_of_all_starts(monkeypatch):
+    anew, polished, fresh = [], [], LumpyChain.fresh
+    monkeypatch.setattr(LumpyChain, "fresh", lambda *given: anew.append(given[1] is None) or fresh(*given))
+    monkeypatch.setattr(LumpyChain, "polished", lambda _, design, effort: polished.append(design) or design)
+    hasty = SETTINGS._replace(stale_after=2, last_restart=1.0, last_pooling=1.0, lumpy_patience=(1, 1))
+    found = search(with_limits(town(30, 3), step=150.0), Control(), settings=hasty)
+    assert sum(anew) > 2 * SETTINGS.chains
+    assert ((polished[0].capacity > 0) == (found.capacity > 0)).all()
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2, 4, 5, 7, 8, 10, 11])

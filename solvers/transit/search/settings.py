@@ -67,6 +67,7 @@ class WalkSettings(NamedTuple):
     thorough: float = 50  # loadings per open link; a walk with fewer could not cool down from its heat
     odds: Odds = Odds()
     uncapped_swaps: float = 0.15  # of their odds, where no budget ties closing to growing
+    capped_reprices: float = 5.0  # times theirs, under a budget: rationing one link may pay for another
     most_train_odds: float = 3.0  # times theirs, in a short walk: trains are what gains soonest
     smooth_share: float = 0.35  # of a fresh walk counts fractions of trains
     # Both lean low: a large network needs more fitting of its trains, so walks tend to end up too small.

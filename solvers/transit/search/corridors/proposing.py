@@ -155,11 +155,12 @@ class Proposer:
         chill = min(loadings / max(int(is_open[district].sum()), 1) / settings.thorough, 1.0)
         lump, odds = self._typical_lump(like), settings.odds
         is_one_way = float((self._space.twin != self._walker.layout.opposite).any())
+        may_ration = self._space.budget < np.inf
         odds = odds._replace(
             swap=odds.swap * (1.0 if self._is_capped else settings.uncapped_swaps),
             loop=odds.loop * is_one_way,
             one_way=odds.one_way * is_one_way,
-            reprice=odds.reprice * (not has_trains),
+            reprice=odds.reprice * (not has_trains) * (settings.capped_reprices if may_ration else 1.0),
             trains=odds.trains * has_trains / max(chill, 1 / settings.most_train_odds),
             shortcut=odds.shortcut * has_trains,
             graft=0.0,

@@ -35,7 +35,7 @@ _MOST_ROUTE_LINKS = 2e6  # of one route for each market
 _BYTES = 1000  # for each of those
 _KEPT = 0.1  # mean rewards per rider: an unused route that earns this much less than the best is dropped
 _SOLVED = 1e-3  # of the gain: the bound is this close to the program's objective
-_ROUGHLY_SOLVED = 0.015  # likewise with whole trains, where the bound stays 15% or more above any design
+_ROUGHLY_SOLVED = 0.015  # likewise with whole trains, where the bound stays some 10% or more above designs
 _ROUNDING = 1e-8  # of a market's rewards: added, so that rounding cannot put the bound below a design
 _BATCH_WORK = 3e6  # links looked at between looks at the clock
 

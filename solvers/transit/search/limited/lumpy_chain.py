@@ -53,7 +53,7 @@ class LumpyChain(LimitedChain):
         """A walk needs a design to go by, or it may chase more riders than any design can afford."""
         if not (proposer := self._proposer):
             return super().fresh(best, effort)
-        best = best or self._last
+        best = best or self._last  # after a restart, its own last design saves sketching one
         if self.annealer.is_large or self._blurs(best, is_fresh=True):
             known = super().fresh(best, effort)
             openings = proposer.after(known, 1.0) if self.space.step else []
